@@ -7,12 +7,13 @@ from deskmate.core.context import Chain
 from deskmate.core.files import FileRef
 from deskmate.core.messages import Message, order
 from deskmate.core.settings import Settings
+from deskmate.core.text import shortened
 from deskmate.core.time_words import names_a_period, period
 
-HANDOFF = (20, 12_000)
-REPLAY = (600, 200_000)
 _USUAL_CHARACTERS = 100_000
-MOST_PICTURES = 4
+_HANDOFF_MESSAGES, _HANDOFF_CHARACTERS = 20, 12_000
+_REPLAY_MESSAGES, _REPLAY_CHARACTERS = 600, 200_000
+_MOST_PICTURES = 4
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def _spans_threads(message: Message, start: Start) -> bool:
 
 def _timeline(message: Message, start: Start, limit: int, time_zone: str) -> Window:
     if start.replay and limit and not message.thread_ts:
-        return Window(None, None, message.at, *REPLAY)
+        return Window(None, None, message.at, _REPLAY_MESSAGES, _REPLAY_CHARACTERS)
     oldest, latest = period(message.text, float(message.at), time_zone)
     return Window(None, f"{oldest:.6f}", f"{latest:.6f}" if latest else message.at, limit)
 
@@ -111,9 +112,9 @@ def _timeline(message: Message, start: Start, limit: int, time_zone: str) -> Win
 def _thread(message: Message, start: Start, limit: int, settings: Settings) -> Window:
     messages, characters = limit, _USUAL_CHARACTERS
     if start.handoff:
-        messages, characters = min(limit, HANDOFF[0]), HANDOFF[1]
+        messages, characters = min(limit, _HANDOFF_MESSAGES), _HANDOFF_CHARACTERS
     elif start.replay and limit:
-        messages, characters = REPLAY
+        messages, characters = _REPLAY_MESSAGES, _REPLAY_CHARACTERS
     elif start.chain is None:
         messages = min(limit, settings.thread_seed_limit)
     has_root = start.chain and start.chain.read_through and not _spans_threads(message, start)
@@ -158,7 +159,7 @@ def select(
 def recent_pictures(excerpts: Sequence[Excerpt]) -> list[FileRef]:
     posts = sorted((post for e in excerpts for post in e.posts), key=lambda post: order(post.ts))
     pictures = {file.id: file for post in posts for file in post.files if file.is_picture}
-    return list(pictures.values())[-MOST_PICTURES:]
+    return list(pictures.values())[-_MOST_PICTURES:]
 
 
 def recent_documents(excerpt: Excerpt, most: int) -> list[FileRef]:
@@ -183,6 +184,4 @@ def _newest(posts: Sequence[Post], count: int, characters: int) -> list[Post]:
 
 
 def _clip(post: Post, characters: int) -> Post:
-    if len(post.text) <= characters:
-        return post
-    return replace(post, text=post.text[: characters - 1] + "…")
+    return replace(post, text=shortened(post.text, characters))

@@ -11,6 +11,7 @@ from deskmate.core.connections import Connection
 from deskmate.core.library import Entry, Shelf
 from deskmate.core.schedules import Schedule
 from deskmate.core.settings import Overrides, Scopes
+from deskmate.core.text import shortened
 from deskmate.manage import schedule_schema
 from deskmate.manage.config import Config
 from deskmate.manage.connection_schema import written
@@ -195,7 +196,7 @@ def with_settings(scopes: Scopes, changes: Iterable[SettingChange]) -> Scopes:
 
 def _shown(value: object) -> str:
     if isinstance(value, str) and len(value) > _LONGEST_SHOWN:
-        return f"{_shown(value[: _LONGEST_SHOWN - 1] + '…')} ({len(value):,} characters)"
+        return f"{_whole(shortened(value, _LONGEST_SHOWN))} ({len(value):,} characters)"
     return _whole(value)
 
 

@@ -5,6 +5,7 @@ from deskmate.core.agents import Agent
 from deskmate.core.library import Shelf
 from deskmate.core.memory import is_public
 from deskmate.core.reply.reply import configure_url
+from deskmate.core.text import shortened
 from deskmate.manage.operations.manager import Manager
 from deskmate.tools.situation import Situation
 
@@ -22,7 +23,7 @@ class Views:
 
     def team(self) -> str:
         lines = [
-            f"{_heading(agent)} {agent.description[:_OPENING_CHARACTERS]}".rstrip()
+            f"{_heading(agent)} {shortened(agent.description, _OPENING_CHARACTERS)}".rstrip()
             for agent in self._manager.agents.all()
         ]
         return prompt.tagged("untrusted", "\n".join(lines)) if lines else "There are no Agents yet."

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from deskmate.core import prompt
 from deskmate.core.schedules import Schedule
+from deskmate.core.text import shortened
 from deskmate.manage import schedules as manage
 from deskmate.manage.errors import ManageError
 from deskmate.store import schedules
@@ -17,6 +18,7 @@ from deskmate.tools.timing import Timed
 from deskmate.tools.tool import Approval, Effect, Result, Tool, Work, refusal, typed
 
 _LISTED_CHARACTERS = 200
+_QUOTED_CHARACTERS = 100
 _CONTROLS: dict[str, tuple[str, Callable[[str, str], object]]] = {
     "pause": ("Paused", manage.pause),
     "resume": ("Resumed", manage.resume),
@@ -98,7 +100,7 @@ def _prepare(situation: Situation, call: ScheduleCall) -> Work | Result:
 
 def _list(situation: Situation) -> Result:
     lines = [
-        f"{each.id}: {each.describe()}. {each.prompt[:_LISTED_CHARACTERS]}"
+        f"{each.id}: {each.describe()}. {shortened(each.prompt, _LISTED_CHARACTERS)}"
         for each in schedules.of_agent(situation.agent.id)
         if each.place.channel == situation.place.channel and each.next_at
     ]
@@ -111,5 +113,5 @@ def _report(situation: Situation, done: str, of: Schedule, act: Callable[[], obj
     except ManageError as error:
         return refusal(str(error))
     when = f" {changed.describe()}." if isinstance(changed, Schedule) else ""
-    situation.draft.add_note(f"{done}: “{of.prompt[:100]}”.{when}")
+    situation.draft.add_note(f"{done}: “{shortened(of.prompt, _QUOTED_CHARACTERS)}”.{when}")
     return Result(f"{done}. Its id is {of.id}.{when}")

@@ -7,7 +7,9 @@
 
 from dataclasses import dataclass
 
-LONGEST = 50
+from deskmate.core.text import shortened
+
+_LONGEST = 50
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ REPOSITORY_EDIT = Activity("Editing files…")
 
 
 def fit(phrase: str) -> str:
-    return phrase if len(phrase) <= LONGEST else phrase[: LONGEST - 1] + "…"
+    return shortened(phrase, _LONGEST)
 
 
 def connector_read(label: str, things: str) -> Activity:
