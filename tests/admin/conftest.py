@@ -1,14 +1,7 @@
 import pytest
 
-from deskmate.playground.cloud.aws import LocalAws
 from tests.admin.visitor import signed_in
 from tests.scenarios.workspace import Workspace
-
-
-@pytest.fixture(scope="package")
-def local_aws():
-    with LocalAws() as aws:
-        yield aws
 
 
 @pytest.fixture

@@ -7,8 +7,6 @@ from typer.testing import CliRunner
 from deskmate.aws.secrets import ModelCredentials, SlackCredentials
 from deskmate.cli.main import app
 from deskmate.playground.cloud import resources
-from deskmate.playground.cloud.aws import LocalAws
-from deskmate.playground.model.server import LocalModel
 from tests.manage.office import ORIGIN, office
 from tests.scenarios.workspace import Workspace
 
@@ -70,12 +68,6 @@ def addresses(slack, model):
     }
 
 
-@pytest.fixture(scope="package")
-def local_aws():
-    with LocalAws() as aws:
-        yield aws
-
-
 @pytest.fixture
 def aws(local_aws):
     """A stack as `sam deploy` leaves it."""
@@ -91,12 +83,6 @@ def slack():
     with office() as slack:
         yield slack
     assert not slack.violations
-
-
-@pytest.fixture
-def model():
-    with LocalModel() as model:
-        yield model
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from deskmate.playground.services.orders import local_orders
 from deskmate.store import agents, table
 from deskmate.tools.connections import Connections
 from deskmate.tools.tool import Work
-from tests.manage.conftest import api, aws, clock, local_aws, slack
+from tests.manage.conftest import api, aws, clock, slack
 
-__all__ = ["api", "aws", "clock", "local_aws", "slack"]
+__all__ = ["api", "aws", "clock", "slack"]
 
 TOKEN = "orders-s3cret"
 

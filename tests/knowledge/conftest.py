@@ -1,13 +1,6 @@
 import pytest
 
-from deskmate.playground.cloud.aws import LocalAws
 from tests.knowledge.desk import open_desk
-
-
-@pytest.fixture(scope="module")
-def local_aws():
-    with LocalAws() as aws:
-        yield aws
 
 
 @pytest.fixture

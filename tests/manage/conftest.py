@@ -1,7 +1,6 @@
 import pytest
 
 from deskmate.manage import apply, config, install
-from deskmate.playground.cloud.aws import LocalAws
 from deskmate.slack.api import SlackApi
 from deskmate.store import table
 from tests.manage.office import ORIGIN, office
@@ -13,12 +12,6 @@ class Clock:
 
     def sleep(self, seconds):
         self.now += seconds
-
-
-@pytest.fixture(scope="package")
-def local_aws():
-    with LocalAws() as aws:
-        yield aws
 
 
 @pytest.fixture

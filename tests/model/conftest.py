@@ -4,13 +4,6 @@ import pytest
 
 from deskmate.model.claude import Claude
 from deskmate.model.providers import AnthropicApi
-from deskmate.playground.model.server import LocalModel
-
-
-@pytest.fixture
-def model():
-    with LocalModel() as model:
-        yield model
 
 
 @pytest.fixture

@@ -5,15 +5,8 @@ import pytest
 from deskmate.model.claude import Claude
 from deskmate.model.providers import AnthropicApi, Bedrock
 from deskmate.model.request import Cause, ModelError
-from deskmate.playground.cloud.aws import LocalAws
 from deskmate.playground.model.script import Fail, Turn, Use
 from tests.model.talk import LOOKUP, MODEL, after, ask, user
-
-
-@pytest.fixture(scope="module")
-def local_aws():
-    with LocalAws() as aws:
-        yield aws
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@ from pprint import pformat
 
 import pytest
 
-from deskmate.playground.cloud.aws import LocalAws
 from deskmate.playground.services.orders import local_orders
 from tests.scenarios.switches import TOGETHER, flip
 from tests.scenarios.workspace import Workspace
@@ -21,12 +20,6 @@ def _flipped(request):
     names = TOGETHER if option == "all" else option.split(",")
     assumed = {name for mark in request.node.iter_markers("assumes") for name in mark.args}
     return [name for name in names if name and name not in assumed]
-
-
-@pytest.fixture(scope="module")
-def local_aws():
-    with LocalAws() as aws:
-        yield aws
 
 
 @pytest.fixture

@@ -1,29 +1,20 @@
 import pytest
 
 from deskmate.aws.secrets import SlackCredentials
-from deskmate.playground.cloud.aws import LocalAws
 from deskmate.playground.cloud.stack import LocalStack
-from deskmate.playground.model.server import LocalModel
 from deskmate.playground.slack.server import LocalSlack
 from deskmate.slack.manifest import manifest
 
 
 @pytest.fixture(scope="module")
-def cloud():
-    with LocalAws() as aws:
-        yield aws
+def cloud(local_aws):
+    return local_aws
 
 
 @pytest.fixture
 def slack():
     with LocalSlack(manifest("https://deskmate.example.com")) as slack:
         yield slack
-
-
-@pytest.fixture
-def model():
-    with LocalModel() as model:
-        yield model
 
 
 @pytest.fixture
