@@ -12,7 +12,7 @@ from functools import partial
 from deskmate.core.agents import Agent
 from deskmate.core.workspace import Workspace
 from deskmate.manage import connections, grants, shelves, team
-from deskmate.manage.changes import PROFILE_KEYS, AgentChange, Plan, with_settings
+from deskmate.manage.changes import AgentChange, with_settings
 from deskmate.manage.config import Config, ConfigError
 from deskmate.manage.directory import UNNAMED_HOLDER, Directory
 from deskmate.manage.errors import ManageError, Stale
@@ -20,13 +20,13 @@ from deskmate.manage.handles import GroupMaker, NoGroup, rename_group
 from deskmate.manage.operations.acting import CLI
 from deskmate.manage.outside import Outside
 from deskmate.manage.patience import PatientSlack, Progress, quietly
+from deskmate.manage.plan import Plan
 from deskmate.manage.planner import Planner
 from deskmate.manage.profiles import differing
+from deskmate.manage.schema import PROFILE_KEYS
 from deskmate.slack import channels
 from deskmate.slack.api import SlackApi
 from deskmate.store import agents, library, schedules, workspace
-
-__all__ = ["Outside", "Plan", "Report", "apply", "plan"]
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from deskmate.manage.connection_schema import AccessEntry, ConnectionEntry, OAuthEntry, Section
-from deskmate.manage.document import QUOTE_CHANNELS, ConfigError, Document, Problem, Where
+from deskmate.manage.connection_schema import AccessEntry, ConnectionEntry, OAuthEntry
 from deskmate.manage.errors import did_you_mean
-from deskmate.manage.forms import plain_handle
+from deskmate.manage.forms import Section, plain_handle
 from deskmate.manage.schedule_schema import ScheduleEntry
 from deskmate.manage.schema import (
     AgentEntry,
@@ -21,7 +20,8 @@ from deskmate.manage.schema import (
     SettingsEntry,
     SkillEntry,
 )
-from deskmate.manage.validation import cause as cause_of
+from deskmate.manage.validation import cause_of
+from deskmate.manage.yaml_file import QUOTE_CHANNELS, ConfigError, Document, Problem, Where
 
 __all__ = ["Config", "ConfigError", "load", "parse"]
 
@@ -57,22 +57,23 @@ def load(path: Path) -> Config:
         with path.open("rb") as stream:
             raw = stream.read(MOST_BYTES + 1)
         if len(raw) > MOST_BYTES:
-            raise _unreadable(str(path), _TOO_LARGE)
+            raise ConfigError.in_file(str(path), _TOO_LARGE)
         return replace(parse(raw.decode("utf-8-sig"), str(path)), folder=path.parent)
     except OSError as error:
-        raise _unreadable(str(path), f"Cannot be read: {error.strerror}.") from None
+        raise ConfigError.in_file(str(path), f"Cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
-        raise _unreadable(str(path), "Not UTF-8 text. Save the file as UTF-8.", line) from None
+        cause = "Not UTF-8 text. Save the file as UTF-8."
+        raise ConfigError.in_file(str(path), cause, line) from None
 
 
 def parse(text: str, source: str) -> Config:
     """Raises ConfigError with every problem found."""
     if len(text) > MOST_BYTES:
-        raise _unreadable(source, _TOO_LARGE)
+        raise ConfigError.in_file(source, _TOO_LARGE)
     document = Document(text, source)
     if document.data is None:
-        raise _unreadable(source, "The file is empty. Start with `agents:` or `settings:`.")
+        raise ConfigError.in_file(source, "The file is empty. Start with `agents:` or `settings:`.")
     problems = [*document.problems, *_lost_to_comments(document), *_repeated_handles(document)]
     try:
         file = ConfigFile.model_validate(document.data)
@@ -84,10 +85,6 @@ def parse(text: str, source: str) -> Config:
     if problems:
         raise ConfigError(source, problems)
     return Config(file, document)
-
-
-def _unreadable(source: str, cause: str, line: int = 1) -> ConfigError:
-    return ConfigError(source, [Problem(line, 1, "file", cause)])
 
 
 def _problem(document: Document, error: ErrorDetails) -> Problem:

@@ -1,26 +1,26 @@
 """The part of a plan that concerns connections and repositories. Nothing here writes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from deskmate.core.agents import Agent
 from deskmate.core.connections import Connection
 from deskmate.manage import connections
 from deskmate.manage.connection_schema import AccessEntry, name_of
 from deskmate.manage.connections import Setup
-from deskmate.manage.document import Where
 from deskmate.manage.errors import ManageError
+from deskmate.manage.findings import Findings
 from deskmate.manage.outside import Outside
 from deskmate.manage.schema import AgentEntry
+from deskmate.manage.yaml_file import Where
 from deskmate.store import tool_lists
 
 
 class ConnectionPlanner:
-    def __init__(self, outside: Outside | None, refuse: Callable[[Where, str], None]) -> None:
+    def __init__(self, findings: Findings, outside: Outside | None) -> None:
         self._outside = outside
-        self._refuse = refuse
+        self._findings = findings
         self.setups: list[Setup] = []
         """Those with a secret to store or a tool list to fetch."""
-        self.warnings: list[str] = []
 
     def connected(self, agent: Agent, entry: AgentEntry, where: Where) -> Agent:
         setups = list(self._prepared(agent, entry, where))
@@ -33,7 +33,7 @@ class ConnectionPlanner:
         try:
             return connections.with_accounts(agent, accounts)
         except ManageError as error:
-            self._refuse((*where, "connections"), str(error))
+            self._findings.refuse((*where, "connections"), str(error))
             return agent
 
     def _prepared(self, agent: Agent, entry: AgentEntry, where: Where) -> Iterator[Setup]:
@@ -46,11 +46,13 @@ class ConnectionPlanner:
         first: dict[str, Where] = {}
         for place, each in listed.items():
             if first.setdefault(name_of(each), place) != place:
-                self._refuse((*place, "name"), "This Agent already has a connection of this name.")
+                self._findings.refuse(
+                    (*place, "name"), "This Agent already has a connection of this name."
+                )
             try:
                 yield connections.from_file(agent, each, self._outside)
             except ManageError as error:
-                self._refuse(place, str(error))
+                self._findings.refuse(place, str(error))
 
     def _note_work(self, agent: Agent, setups: list[Setup]) -> None:
         if self._outside is None:
@@ -63,7 +65,7 @@ class ConnectionPlanner:
                 self.setups.append(setup)
             elif connection.lacks_credential:
                 fix = f"Set {connection.variable}" if connection.variable else "Name its variable"
-                self.warnings.append(
+                self._findings.warn(
                     f'The connection "{connection.name}" of @{agent.handle} has no credential, '
                     f"so it will not work. {fix} and apply again."
                 )

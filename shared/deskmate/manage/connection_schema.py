@@ -5,11 +5,12 @@ from dataclasses import asdict, replace
 from typing import Annotated, Any
 
 import httpx2
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, Field
 
 from deskmate.connections.catalogue import CONNECTORS
 from deskmate.core.connections import REPOSITORIES, Connection, OAuthClient, segments
 from deskmate.manage.errors import ManageError
+from deskmate.manage.forms import Section, matching
 
 _LISTS = ("read", "write", "preapproved")
 _ADDRESSES = ("mcp", "http", "connector")
@@ -21,19 +22,6 @@ _FORMS = {
     ),
     "github": (r"[\w-]+/(?!\.+$)[\w.-]+", "a repository (owner/name)"),
 }
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
-
-
-def matching(pattern: str, cause: str) -> AfterValidator:
-    def check(written: str) -> str:
-        if not re.fullmatch(pattern, written):
-            raise ValueError(cause)
-        return written
-
-    return AfterValidator(check)
 
 
 def _url(written: str) -> str:

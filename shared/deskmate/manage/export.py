@@ -11,10 +11,10 @@ from deskmate.core.library import Shelf
 from deskmate.core.settings import Overrides
 from deskmate.core.workspace import Workspace
 from deskmate.manage import schedule_schema
-from deskmate.manage.changes import PROFILE_KEYS
 from deskmate.manage.connection_schema import written
 from deskmate.manage.forms import is_person
 from deskmate.manage.patience import Progress, quietly
+from deskmate.manage.schema import PROFILE_KEYS
 from deskmate.store import agents, library, schedules, workspace
 from deskmate.store.table import Found
 

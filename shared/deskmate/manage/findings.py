@@ -1,10 +1,10 @@
-"""What planning turns up as it checks a file's channels and people against Slack."""
+"""The problems and warnings that planning turns up, and its checks of channels and people."""
 
 from deskmate.core.agents import SYSTEM_AGENT
 from deskmate.manage.config import Config
 from deskmate.manage.directory import Directory
-from deskmate.manage.document import Problem, Where
 from deskmate.manage.errors import did_you_mean
+from deskmate.manage.yaml_file import Problem, Where
 
 
 class Findings:

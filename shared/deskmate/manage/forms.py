@@ -1,9 +1,9 @@
-"""How single values are written: handles, channels, people, names and amounts."""
+"""How values are written: handles, channels, people, names, amounts and sections of keys."""
 
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from deskmate.core.agents import SYSTEM_AGENT
 
@@ -13,6 +13,19 @@ _CHANNEL_FORMS = r"(?:channel:)?([CDG]ID)|<#([CDG]ID)(?:\|[^>]*)?>"
 _PERSON_FORMS = r"(?:user:)?([UW]ID)|<@([UW]ID)(?:\|[^>]*)?>"
 _PLACE = re.compile(f"{_CHANNEL_FORMS}|{_PERSON_FORMS}".replace("ID", "[A-Z0-9_]{1,30}"))
 _CHANNEL_NAME = re.compile(r"#[^\s#,]{1,80}")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+def matching(pattern: str, cause: str) -> AfterValidator:
+    def check(written: str) -> str:
+        if not re.fullmatch(pattern, written):
+            raise ValueError(cause)
+        return written
+
+    return AfterValidator(check)
 
 
 def plain_handle(written: str) -> str:
@@ -28,6 +41,12 @@ def place_of(written: str) -> str | None:
 
 def is_person(place: str) -> bool:
     return place.startswith(("U", "W"))
+
+
+def person_of(written: str) -> str | None:
+    """A person's id, from any of the ways to write one."""
+    place = place_of(written)
+    return place if place and is_person(place) else None
 
 
 def _handle(written: str) -> str:
@@ -52,9 +71,9 @@ def _channel(written: str) -> str:
 
 
 def _person(written: str) -> str:
-    if (place := place_of(written)) is None or not is_person(place):
+    if (person := person_of(written)) is None:
         raise ValueError("Expected a member id such as U0123ABCD (Slack: profile, Copy member ID).")
-    return place
+    return person
 
 
 def _place_key(written: str) -> str:
@@ -69,24 +88,20 @@ def _name(written: str) -> str:
     return written.strip()
 
 
-def _avatar(written: str) -> str:
-    if not re.fullmatch(r"https?://[^\s/]\S*", written):
-        raise ValueError("Expected the URL of an image, starting with https://.")
-    return written
-
-
-def _model(written: str) -> str:
-    if not re.fullmatch(r"[\w.:/@-]+", written):
-        raise ValueError(f"Expected a model id such as {SYSTEM_AGENT.model}.")
-    return written
-
-
 Handle = Annotated[str, AfterValidator(_handle)]
 AgentHandle = Annotated[Handle, AfterValidator(_unreserved)]
 ChannelRef = Annotated[str, AfterValidator(_channel)]
 MemberId = Annotated[str, AfterValidator(_person)]
 PlaceKey = Annotated[str, AfterValidator(_place_key)]
 Name = Annotated[str, Field(max_length=60), AfterValidator(_name)]
-Avatar = Annotated[str, Field(max_length=2000), AfterValidator(_avatar)]
-Model = Annotated[str, Field(max_length=200), AfterValidator(_model)]
+Avatar = Annotated[
+    str,
+    Field(max_length=2000),
+    matching(r"https?://[^\s/]\S*", "Expected the URL of an image, starting with https://."),
+]
+Model = Annotated[
+    str,
+    Field(max_length=200),
+    matching(r"[\w.:/@-]+", f"Expected a model id such as {SYSTEM_AGENT.model}."),
+]
 Dollars = Annotated[float, Field(ge=0, le=10_000_000, allow_inf_nan=False)]

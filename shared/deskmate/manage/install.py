@@ -6,7 +6,7 @@ from deskmate.core.agents import SYSTEM_AGENT
 from deskmate.core.workspace import Install, Workspace
 from deskmate.manage.directory import Directory
 from deskmate.manage.errors import ManageError, NotFound, did_you_mean
-from deskmate.manage.forms import is_person, place_of
+from deskmate.manage.forms import person_of
 from deskmate.manage.operations.acting import CLI, Acting, Role
 from deskmate.manage.operations.workspace import WorkspaceSettings
 from deskmate.slack import notices, people
@@ -23,8 +23,10 @@ def advice(error: SlackError) -> tuple[str, str]:
         fix = f"The app lacks a scope. {REINSTALL}"
     elif error.trouble is Trouble.DISCONNECTED:
         fix = NEW_TOKEN
+    elif error.passing:
+        fix = "Slack is busy or out of reach. It is safe to try again."
     else:
-        fix = "Slack is busy or out of reach. " * error.passing + "It is safe to try again."
+        fix = "It is safe to try again."
     return f"The Slack call {error.method} failed ({error.code}).", fix
 
 
@@ -62,10 +64,10 @@ def require_same_team(stored: Install, given: Install) -> None:
 
 def find_member(slack: SlackApi, written: str) -> str:
     """The id of a full member, from that id, a username, a display name or a full name."""
-    place = place_of(written.strip()) or ""
+    person = person_of(written.strip())
     # A name in capitals has the form of an id, but for the digits.
-    is_id = is_person(place) and not place.isalpha()
-    person = place if is_id else _named(slack, written)
+    if person is None or person.isalpha():
+        person = _named(slack, written)
     if problem := Directory(slack, workspace.load().install).why_not_member(person):
         raise ManageError(problem)
     return person

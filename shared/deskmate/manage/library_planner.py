@@ -1,24 +1,25 @@
 """The part of a plan that concerns skills and documents. Nothing here writes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from deskmate.core.files import FILE_BYTES
 from deskmate.core.library import Entry, Shelf
 from deskmate.manage import documents, shelves, skills
 from deskmate.manage.changes import ShelfChange
-from deskmate.manage.document import Where
 from deskmate.manage.errors import ManageError
+from deskmate.manage.findings import Findings
 from deskmate.manage.schema import AgentEntry, DocumentEntry, SkillEntry
+from deskmate.manage.yaml_file import Where
 from deskmate.store import library
 
 _SKILL_FILE = "SKILL.md"
 
 
 class LibraryPlanner:
-    def __init__(self, folder: Path | None, refuse: Callable[[Where, str], None]) -> None:
-        self._folder = folder
-        self._refuse = refuse
+    def __init__(self, findings: Findings) -> None:
+        self._folder = findings.config.folder
+        self._findings = findings
         self._read: dict[SkillEntry, tuple[Entry, str]] = {}
         """A PDF that many Agents share is read once."""
 
@@ -41,10 +42,10 @@ class LibraryPlanner:
             try:
                 listing, text = self._read[each] = self._read.get(each) or self._load(each)
             except ManageError as error:
-                self._refuse((*where, index), " ".join(str(error).splitlines()))
+                self._findings.refuse((*where, index), " ".join(str(error).splitlines()))
                 continue
             if listing.name in wanted:
-                self._refuse((*where, index), f'"{listing.name}" is listed twice.')
+                self._findings.refuse((*where, index), f'"{listing.name}" is listed twice.')
             wanted[listing.name] = listing, text
         return wanted
 

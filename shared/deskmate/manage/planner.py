@@ -6,21 +6,22 @@ from dataclasses import replace
 from deskmate.core.agents import Agent, AgentState, Grant
 from deskmate.core.workspace import Handle, Workspace
 from deskmate.manage import team
-from deskmate.manage.changes import AgentChange, Plan, SettingChange, with_settings
+from deskmate.manage.changes import AgentChange, SettingChange, with_settings
 from deskmate.manage.config import Config
 from deskmate.manage.connection_planner import ConnectionPlanner
 from deskmate.manage.directory import Directory
-from deskmate.manage.document import ConfigError, Where
 from deskmate.manage.errors import did_you_mean
 from deskmate.manage.findings import Findings
 from deskmate.manage.grants import grant_in
 from deskmate.manage.library_planner import LibraryPlanner
 from deskmate.manage.outside import Outside
 from deskmate.manage.patience import Progress
+from deskmate.manage.plan import Plan
 from deskmate.manage.profiles import TOO_BIG, differing, fits, newcomers, with_profile
 from deskmate.manage.schedule_planner import SchedulePlanner
 from deskmate.manage.schema import AgentEntry
 from deskmate.manage.workspace_planner import WorkspacePlanner
+from deskmate.manage.yaml_file import ConfigError, Where
 
 
 class Planner:
@@ -36,8 +37,8 @@ class Planner:
         self._workspace = workspace
         self._directory = directory
         self._first_owner = next(iter(config.file.owners or workspace.owners), None)
-        self._connections = ConnectionPlanner(outside, findings.refuse)
-        self._library = LibraryPlanner(config.folder, findings.refuse)
+        self._connections = ConnectionPlanner(findings, outside)
+        self._library = LibraryPlanner(findings)
         self._schedules = SchedulePlanner(findings, self._first_owner)
         self._agents = {agent.handle: agent for agent in agents}
         """The team as it will be, as far as it has been planned."""
@@ -66,7 +67,7 @@ class Planner:
             joins=tuple(dict.fromkeys(self._joins)),
             setups=tuple(self._connections.setups),
             channel_names=findings.channel_names,
-            warnings=tuple(dict.fromkeys([*findings.warnings, *self._connections.warnings])),
+            warnings=tuple(dict.fromkeys(findings.warnings)),
         )
 
     def _needs_work(self, change: AgentChange) -> bool:

@@ -9,9 +9,8 @@ import msgspec
 from deskmate.core.agents import Agent
 from deskmate.core.spend import Caps
 from deskmate.core.workspace import Workspace
-from deskmate.manage.changes import PROFILE_KEYS
-from deskmate.manage.document import Where
-from deskmate.manage.schema import AgentEntry, CapsEntry
+from deskmate.manage.schema import PROFILE_KEYS, AgentEntry, CapsEntry
+from deskmate.manage.yaml_file import Where
 
 # DynamoDB allows 400 KB. The rest is room for group ids, which are not known yet.
 _MOST_WORKSPACE_BYTES = 350_000

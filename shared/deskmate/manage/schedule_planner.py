@@ -7,10 +7,10 @@ from deskmate.core.agents import Agent
 from deskmate.core.schedules import Schedule, timing_problem
 from deskmate.manage import schedules as manage
 from deskmate.manage.changes import ScheduleChange
-from deskmate.manage.document import Where
 from deskmate.manage.errors import ManageError
 from deskmate.manage.findings import Findings
 from deskmate.manage.schedule_schema import ScheduleEntry, schedule_of, written
+from deskmate.manage.yaml_file import Where
 from deskmate.store import schedules, table
 
 

@@ -8,9 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from deskmate.core.messages import Place
 from deskmate.core.schedules import LONGEST_PROMPT, Schedule
 from deskmate.core.time_words import zone
-from deskmate.manage.connection_schema import Section, matching
 from deskmate.manage.errors import Invalid
-from deskmate.manage.forms import ChannelRef, MemberId
+from deskmate.manage.forms import ChannelRef, MemberId, Section, matching
 
 
 def _moment(written: object) -> object:

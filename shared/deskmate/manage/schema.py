@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 from deskmate.core.agents import AgentState, Effort
 from deskmate.core.library import MOST_PER_SHELF
 from deskmate.core.settings import BOUNDS, ChatType, Settings
-from deskmate.manage.connection_schema import AccessEntry, ConnectionEntry, Section
+from deskmate.manage.connection_schema import AccessEntry, ConnectionEntry
 from deskmate.manage.forms import (
     AgentHandle,
     Avatar,
@@ -20,6 +20,7 @@ from deskmate.manage.forms import (
     Model,
     Name,
     PlaceKey,
+    Section,
 )
 from deskmate.manage.schedule_schema import ScheduleEntry
 from deskmate.manage.schedules import MOST_PER_AGENT
@@ -129,6 +130,22 @@ class AgentEntry(Section):
     """Every document it has. Any other is removed."""
     schedules: Annotated[list[ScheduleEntry], Field(max_length=MOST_PER_AGENT)] | None = None
     """Any other that a file made is deleted. Those that people set are left alone."""
+
+
+_PLANNED_APART = (
+    "handle",
+    "channels",
+    "tools_with_outsiders",
+    "connections",
+    "repositories",
+    "state",
+    "skills",
+    "documents",
+    "schedules",
+)
+
+PROFILE_KEYS = tuple(key for key in AgentEntry.model_fields if key not in _PLANNED_APART)
+"""The keys of an entry that go into `Agent` as they are written."""
 
 
 class ConfigFile(Section):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from deskmate.core.library import Entry, Shelf
 from deskmate.core.steps import Json
 from deskmate.manage import shelves
-from deskmate.manage.document import ConfigError, Document, Problem
+from deskmate.manage.yaml_file import ConfigError, Document, Problem
 
 LONGEST = 50_000
 
@@ -32,7 +32,7 @@ def parse(text: str, source: str = "SKILL.md") -> Skill:
     """Raises ConfigError, which names each fault with its line."""
 
     def fault(line: int, cause: str) -> ConfigError:
-        return ConfigError(source, [Problem(line, 1, "file", cause)])
+        return ConfigError.in_file(source, cause, line)
 
     if len(text) > LONGEST:
         raise fault(1, f"A skill holds up to {LONGEST:,} characters, and this has {len(text):,}.")

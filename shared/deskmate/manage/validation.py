@@ -37,9 +37,9 @@ def validated(shape: type[ShapeT], values: Mapping[str, Any]) -> ShapeT:
         return shape.model_validate(values)
     except ValidationError as invalid:
         errors = invalid.errors(include_url=False)
-        raise Invalid({str(next(iter(e["loc"]), "entry")): cause(e) for e in errors}) from None
+        raise Invalid({str(next(iter(e["loc"]), "entry")): cause_of(e) for e in errors}) from None
 
 
-def cause(error: ErrorDetails) -> str:
+def cause_of(error: ErrorDetails) -> str:
     words = _CAUSES.get(error["type"])
     return words.format(**error.get("ctx", {})) if words else error["msg"]

@@ -8,11 +8,11 @@ from deskmate.core.agents import SYSTEM_AGENT, Agent
 from deskmate.core.spend import Caps
 from deskmate.core.workspace import Workspace
 from deskmate.manage.changes import WORKSPACE, SettingChange, by_scope
-from deskmate.manage.document import Where
 from deskmate.manage.errors import did_you_mean
 from deskmate.manage.findings import Findings
 from deskmate.manage.forms import is_person, place_of
 from deskmate.manage.profiles import with_caps
+from deskmate.manage.yaml_file import Where
 
 
 class WorkspacePlanner:

@@ -6,14 +6,13 @@ from typing import Any
 
 from deskmate.core.agents import SYSTEM_AGENT, Agent, AgentState
 from deskmate.manage import team
-from deskmate.manage.changes import PROFILE_KEYS
 from deskmate.manage.directory import UNNAMED_HOLDER
 from deskmate.manage.errors import Forbidden, Invalid, NotFound, Stale, did_you_mean
 from deskmate.manage.forms import plain_handle
 from deskmate.manage.handles import GroupMaker, NoGroup, move_group, rename_group
 from deskmate.manage.operations.acting import Acting, Outcome
 from deskmate.manage.profiles import differing, newcomers, with_profile
-from deskmate.manage.schema import MOST_AGENTS, AgentEntry
+from deskmate.manage.schema import MOST_AGENTS, PROFILE_KEYS, AgentEntry
 from deskmate.manage.validation import validated
 from deskmate.store import agents, workspace
 

@@ -8,7 +8,7 @@ from deskmate.core.settings import ChatType
 from deskmate.core.workspace import Workspace
 from deskmate.manage.changes import WORKSPACE, SettingChange, by_scope, with_settings
 from deskmate.manage.errors import Forbidden, Invalid, ManageError
-from deskmate.manage.forms import is_person, place_of
+from deskmate.manage.forms import person_of
 from deskmate.manage.operations.acting import Acting, Role
 from deskmate.manage.operations.agents import Agents
 from deskmate.manage.operations.grants import Grants
@@ -92,9 +92,9 @@ class WorkspaceSettings:
     def _scope(self, written: str) -> str:
         if written in (WORKSPACE, *get_args(ChatType)):
             return written
-        if (place := place_of(written.strip())) and is_person(place):
-            self._acting.require_members("scope", [place])
-            return place
+        if person := person_of(written.strip()):
+            self._acting.require_members("scope", [person])
+            return person
         return Grants(self._acting).channel_id(written)
 
     def _change(
@@ -121,6 +121,6 @@ class WorkspaceSettings:
 
 
 def _member_id(written: str) -> str:
-    if (place := place_of(written.strip())) is None or not is_person(place):
+    if (person := person_of(written.strip())) is None:
         raise Invalid({"person": "Expected a member id such as U0123ABCD."})
-    return place
+    return person

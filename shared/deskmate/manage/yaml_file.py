@@ -7,7 +7,7 @@ Every scalar but `null` stays text, and the schema gives it its type. So `reply_
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 import yaml
 
@@ -49,6 +49,11 @@ class ConfigError(ManageError):
         super().__init__(
             "\n".join(f"{source}:{p.line}:{p.column}: {p.path}: {p.cause}" for p in self.problems)
         )
+
+    @classmethod
+    def in_file(cls, source: str, cause: str, line: int = 1, column: int = 1) -> Self:
+        """A problem that belongs to no key."""
+        return cls(source, [Problem(line, column, "file", cause)])
 
 
 class Document:
@@ -117,7 +122,7 @@ class Document:
         return f"Not valid YAML ({said}). {next(hints, '')}".strip()
 
     def _refuse(self, place: tuple[int, int], cause: str) -> NoReturn:
-        raise ConfigError(self.source, [Problem(*place, "file", cause)]) from None
+        raise ConfigError.in_file(self.source, cause, *place) from None
 
     def _value(self, node: yaml.Node, where: Where, depth: int = 0) -> Any:
         self._budget -= 1 + len(node.value) // _CHARACTERS_PER_VALUE
