@@ -11,12 +11,14 @@ from typing import Any, NamedTuple, Self
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from moto.core.models import DEFAULT_ACCOUNT_ID
+from moto.core.request import Request
 from moto.moto_api._internal.models import moto_api_backend
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from moto.sqs.models import SQSBackend, sqs_backends
-from werkzeug import Request, Response
+from werkzeug import Response
 
 from deskmate.aws.clients import Aws
+from deskmate.playground.cloud import dynamodb
 from deskmate.playground.cloud.serving import serve
 
 ACCOUNT = DEFAULT_ACCOUNT_ID
@@ -117,13 +119,16 @@ class LocalAws:
         self.calls.append(call)
         if refusal := _run(self._before, call, body):
             return refusal
-        if call.service == "lambda":
-            response = self._invoke(request, body)
-        else:
-            request.environ["wsgi.input"].seek(0)
-            with self._lock:
-                response = Response.from_app(self._moto, request.environ, buffered=True)
+        is_invoke = call.service == "lambda"
+        response = self._invoke(request, body) if is_invoke else self._ask_moto(call, request)
         return _run(self._after, call, body) or response
+
+    def _ask_moto(self, call: Call, request: Request) -> Response:
+        with self._lock:
+            if call.operation in dynamodb.ITEM_OPERATIONS:
+                return dynamodb.answer(request)
+            request.environ["wsgi.input"].seek(0)
+            return Response.from_app(self._moto, request.environ, buffered=True)
 
     def _invoke(self, request: Request, event: dict[str, Any]) -> Response:
         if request.headers.get("X-Amz-Invocation-Type") != "Event":
