@@ -213,7 +213,10 @@ Resources:
         Statement:
           - Effect: Allow
             Action: [bedrock:InvokeModelWithResponseStream]
-            Resource: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${BedrockRouting}.anthropic.claude-*
+            Resource:
+              - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${BedrockRouting}.anthropic.claude-*
+              # A call that names no project is also checked against the account's default one.
+              - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:project/default
           # A profile runs the model in whichever of its regions has room.
           - Effect: Allow
             Action: [bedrock:InvokeModelWithResponseStream]
@@ -535,6 +538,20 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref Alarms]
 
+  DisconnectedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Slack revoked the app's token. Reinstall the app, and run `deskmate setup`.
+      Namespace: Deskmate
+      MetricName: Disconnected
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
     Condition: HasDashboard
@@ -544,7 +561,7 @@ Resources:
         {"widgets": [
           {"type": "alarm", "width": 24, "height": 2, "properties": {"alarms": [
             "${DeadLettersAlarm.Arn}", "${OldestMessageAlarm.Arn}",
-            "${ErrorsAlarm.Arn}", "${AppRateLimitedAlarm.Arn}"]}},
+            "${ErrorsAlarm.Arn}", "${AppRateLimitedAlarm.Arn}", "${DisconnectedAlarm.Arn}"]}},
           {"type": "metric", "width": 8, "properties": {
             "title": "Turns", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
               ["Deskmate", "TurnsAnswered"],

@@ -1,30 +1,47 @@
-"""Each function's policy allows the AWS calls that the function makes, and no others.
+"""Each function's AWS calls are well formed, and its policy allows those and no others.
 
 The functions run one at a time, so that each call is known to be the running one's.
 """
 
+import re
 import threading
 from collections import defaultdict
+from contextlib import closing
+from fnmatch import fnmatchcase
 
+import botocore.session
 import pytest
+from botocore.validate import ParamValidator
 
+from deskmate.model.claude import Claude
+from deskmate.model.providers import Bedrock
 from deskmate.playground.cloud import resources
 from deskmate.playground.cloud.aws import LocalAws
 from deskmate.playground.model.script import Use
 from deskmate.playground.services.orders import local_orders
 from deskmate.store import schedules
 from tests.admin.visitor import signed_in
+from tests.model.talk import ask
 from tests.scenarios.workspace import Workspace
-from tests.stack.project import FUNCTIONS, RESOURCES
+from tests.stack.project import FUNCTIONS, RESOURCES, properties
 
 CONNECTIONS = "a connection's secret"
 # Lambda's own poller makes these, under the function's role.
 POLLING = {(f"sqs:{a}", "Queue") for a in ("DeleteMessage", "GetQueueAttributes", "ReceiveMessage")}
 SECRETS = {resources.SLACK_SECRET: "SlackSecret", resources.MODEL_SECRET: "ModelSecret"}
+# Limits that AWS gives only in prose.
+FORMS = {
+    "MessageGroupId": "[!-~]{1,128}",
+    "MessageDeduplicationId": "[!-~]{1,128}",
+    "Name": "[A-Za-z0-9/_+=.@-]+",
+    "ConditionExpression": ".{1,4096}",
+    "UpdateExpression": ".{1,4096}",
+}
+STREAM = "bedrock:InvokeModelWithResponseStream"
 
 
 def allowed(function):
-    """Without the policies that a parameter adds."""
+    """Without Bedrock's policy, which a parameter adds."""
     documents = FUNCTIONS[function]["Policies"] + [
         each["Properties"]["PolicyDocument"]
         for each in RESOURCES.values()
@@ -68,11 +85,12 @@ def needed(service, operation, body):
 
 class Watch:
     def __init__(self, workspace):
-        self.made = defaultdict(set)
+        self.made, self.calls = defaultdict(set), []
         self._lock, self._running = threading.Lock(), None
         workspace.stack.restart()
         workspace.stack.use({n: self._alone(n, f) for n, f in workspace.stack.functions.items()})
         workspace.aws.before(lambda *call: self.made[self._running].update(needed(*call)))
+        workspace.aws.before(lambda *call: self.calls.append(call))
 
     def _alone(self, name, function):
         def invoke(event):
@@ -119,7 +137,7 @@ def administer(workspace):
 
 
 @pytest.fixture(scope="module")
-def made():
+def watch():
     with LocalAws() as aws, Workspace(aws) as workspace, local_orders("orders-key") as orders:
         workspace.connect(orders)
         watch = Watch(workspace)
@@ -130,9 +148,73 @@ def made():
         converse(workspace, then=lambda: workspace.wait(60))
     assert not workspace.logs.at("ERROR")
     watch.made["Turn"] |= POLLING
-    return watch.made
+    return watch
 
 
-def test_each_policy_allows_exactly_the_calls_that_its_function_makes(made):
+def test_each_policy_allows_exactly_the_calls_that_its_function_makes(watch):
+    made = watch.made
     assert {name: made[name] - allowed(name) for name in FUNCTIONS} == {n: set() for n in FUNCTIONS}
     assert {name: allowed(name) - made[name] for name in FUNCTIONS} == {n: set() for n in FUNCTIONS}
+
+
+class Validator(ParamValidator):
+    """botocore's own leaves upper limits, patterns and choices to the service."""
+
+    def _validate(self, params, shape, errors, name):
+        super()._validate(params, shape, errors, name)
+        rules = shape.metadata
+        if isinstance(params, str | list | dict):
+            assert len(params) <= rules.get("max", len(params)), name
+        if shape.type_name == "string":
+            assert re.search(rules.get("pattern", ""), params), name
+            assert params in rules.get("enum", [params]), name
+
+
+def test_each_call_fits_its_services_model_though_the_clients_do_not_check(watch):
+    session = botocore.session.Session()
+    models = {s: session.get_service_model(s) for s in ("dynamodb", "secretsmanager", "sqs")}
+    # Bolt makes the call to Lambda, and its body is the event.
+    for service, operation, body in (call for call in watch.calls if call[0] != "lambda"):
+        shape = models[service].operation_model(operation).input_shape
+        assert Validator().validate(body, shape).generate_report() == "", operation
+        for name in FORMS.keys() & body.keys():
+            assert re.fullmatch(FORMS[name], body[name]), (operation, name)
+
+
+def bedrock_allows(routing, action, resource, profile):
+    """`profile` is the inference profile that the call names."""
+
+    def matches(arn, pattern):
+        values = {"AWS::Partition": "aws", "AWS::Region": "eu-west-1", "AWS::AccountId": "1"}
+        values["BedrockRouting"] = routing
+        return fnmatchcase(arn, re.sub(r"\${(.+?)}", lambda m: values[m[1]], pattern["Fn::Sub"]))
+
+    return any(
+        any(fnmatchcase(action, each) for each in statement["Action"])
+        and any(matches(resource, each) for each in listed(statement["Resource"]))
+        and (
+            "Condition" not in statement
+            or matches(profile, statement["Condition"]["ArnLike"]["bedrock:InferenceProfileArn"])
+        )
+        for statement in properties("TurnBedrock")["PolicyDocument"]["Statement"]
+    )
+
+
+@pytest.mark.parametrize(("routing", "runs_in"), [("global", ""), ("eu", "eu-north-1")])
+def test_bedrocks_policy_allows_a_turns_call_and_no_other_model_or_route(
+    cloud, model, routing, runs_in
+):
+    # The stand-in answers nothing but a streamed call to this routing's profile.
+    model.bedrock_routing = routing
+    with closing(Claude(Bedrock(routing, model.url))) as claude:
+        ask(claude)
+    own, claude_id = "arn:aws:bedrock:eu-west-1:1", f"anthropic.{model.requests[0].model}"
+    profile = f"{own}:inference-profile/{routing}.{claude_id}"
+    here, there = (f"arn:aws:bedrock:{r}::foundation-model/" for r in ("eu-west-1", runs_in))
+    for checked in (profile, f"{own}:project/default", here + claude_id, there + claude_id):
+        assert bedrock_allows(routing, STREAM, checked, profile), checked
+        assert not bedrock_allows(routing, "bedrock:InvokeModel", checked, profile)
+    elsewhere = f"{own}:inference-profile/us.{claude_id}"
+    assert not bedrock_allows(routing, STREAM, elsewhere, elsewhere)
+    assert not bedrock_allows(routing, STREAM, here + claude_id, profile="")
+    assert not bedrock_allows(routing, STREAM, here + "amazon.nova-pro-v1:0", profile)

@@ -121,12 +121,9 @@ def test_ingress_goes_without_the_large_layer():
     assert layers("Ingress") == ["AppLayer", "SmallLayer"]
 
 
-def test_bedrock_is_allowed_only_when_chosen_and_only_to_stream_from_claude():
+def test_bedrock_is_allowed_only_when_chosen_and_only_to_a_turn():
     assert RESOURCES["TurnBedrock"]["Condition"] == "UsesBedrock"
-    profile, model = properties("TurnBedrock")["PolicyDocument"]["Statement"]
-    assert profile["Action"] == model["Action"] == ["bedrock:InvokeModelWithResponseStream"]
-    assert profile["Resource"]["Fn::Sub"].endswith("/${BedrockRouting}.anthropic.claude-*")
-    assert model["Condition"]["ArnLike"] == {"bedrock:InferenceProfileArn": profile["Resource"]}
+    assert properties("TurnBedrock")["RoleName"] == {"Ref": "TurnRole"}
 
 
 def test_a_snapshot_is_off_by_default_and_taken_again_whenever_its_inputs_change():
@@ -148,7 +145,7 @@ def test_starting_up_makes_no_call_that_a_snapshot_would_freeze(cloud, stack, sl
 def test_every_alarm_is_mailed_and_has_a_runbook_entry():
     runbook = (ROOT / "docs" / "operations.md").read_text()
     alarms = [name for name, each in RESOURCES.items() if each["Type"].endswith("::Alarm")]
-    assert len(alarms) == 4
+    assert len(alarms) == 5
     for name in alarms:
         assert properties(name)["AlarmActions"] == [properties("AlarmSubscription")["TopicArn"]]
         assert f"`{name}`" in runbook
