@@ -4,7 +4,8 @@ from deskmate.playground.services.github import local_github
 from deskmate.tools.tool import Approval, Effect
 
 SHOP = {"README.md": "Refunds take a week.\n", "bin/run": "#!/bin/sh\nold\n", "a/b/c.txt": "c"}
-FILES = {"acme/shop": SHOP, "acme/docs": {"x.md": "x"}, "acme/payroll": {"pay.md": "Refunds: Tom"}}
+DOCS = {f"pages/{number:04}.md": "x" for number in range(1_001)}
+FILES = {"acme/shop": SHOP, "acme/docs": DOCS, "acme/payroll": {"pay.md": "Refunds: Tom"}}
 WRITE = {"action": "write", "path": "docs/new.md", "text": "New."}
 
 
@@ -28,6 +29,26 @@ def test_a_granted_repository_can_be_listed_read_and_searched(desk, github):
     assert "404" in desk.call("read_repository_file", path="none", **shop).text
     work = desk.prepare("list_repository", **shop)
     assert (work.effect, work.activity.during) == (Effect.READ, "Inspecting the repository…")
+
+
+def test_a_search_asks_for_the_lines_that_match(desk, github):
+    found = desk.call("search_repository", repository="acme/shop", query="refunds")
+    assert "README.md:\nRefunds take a week." in found.text
+
+
+def test_a_listing_that_github_cut_short_says_so(desk, github):
+    assert "only the first" not in desk.call("list_repository", repository="acme/docs").text
+    listing = desk.call("list_repository", repository="acme/docs", path="pages").text
+    assert "only the first 1,000 entries" in listing
+
+
+def test_a_secondary_rate_limit_is_not_taken_for_a_lack_of_access(desk, github):
+    github.failures["/contents"] = 403
+    assert "rate limit" not in desk.call("list_repository", repository="acme/shop").text
+    github.throttled = True
+    result = desk.call("list_repository", repository="acme/shop")
+    assert (result.is_error, result.unknown) == (True, False)
+    assert "has reached GitHub's rate limit" in result.text
 
 
 def test_no_name_or_path_reaches_another_repository(desk, github):

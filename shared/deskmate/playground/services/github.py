@@ -18,6 +18,8 @@ Files = dict[str, tuple[str, str]]
 
 _REPO = "/repos/<owner>/<repo>"
 _LARGEST_INLINE = 1024 * 1024
+_MOST_LISTED = 1_000
+_WITH_FRAGMENTS = "application/vnd.github.text-match+json"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class GitHub:
     requests: list[str] = field(default_factory=list)
     failures: dict[str, int] = field(default_factory=dict)
     """A status to answer with, for paths that end in the key."""
+    throttled: bool = False
+    """A secondary rate limit, of the kind that only its message tells from a lack of access."""
 
 
 @contextmanager
@@ -82,6 +86,11 @@ class _Api:
             _refuse(403, "A User-Agent header is required")
         if request.headers.get("Authorization") != f"Bearer {self._github.token}":
             _refuse(401, "Bad credentials")
+        if request.headers.get("Accept") not in ("application/vnd.github+json", _WITH_FRAGMENTS):
+            # GitHub would pick a form itself, which would hide a missing header.
+            _refuse(415, "Unsupported 'Accept' header")
+        if self._github.throttled:
+            _refuse(403, "You have exceeded a secondary rate limit.")
         for ending, status in self._github.failures.items():
             if request.path.endswith(ending):
                 _refuse(status, "Failed on request")
@@ -119,7 +128,7 @@ class _Api:
             {"path": prefix + child, "type": "file", "size": len(inside[child][1].encode())}
             if child in inside
             else {"path": prefix + child, "type": "dir", "size": 0}
-            for child in _children(inside)
+            for child in _children(inside)[:_MOST_LISTED]
         ]
 
     def _search(self) -> Json:
@@ -128,8 +137,10 @@ class _Api:
         words = [term.strip('"').lower() for term in terms if ":" not in term or term[0] == '"']
         if not words:
             _refuse(422, "Validation Failed")
+        with_fragments = request.headers["Accept"] == _WITH_FRAGMENTS
         items = [
-            {"path": path, "repository": {"full_name": name}, "text_matches": [{"fragment": text}]}
+            {"path": path, "repository": {"full_name": name}}
+            | ({"text_matches": [{"fragment": text}]} if with_fragments else {})
             for name in self._branches
             if not scopes or {name, name.partition("/")[0]} & {*scopes}
             for path, (_, text) in self._files(name, "main").items()
