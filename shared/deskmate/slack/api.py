@@ -42,7 +42,7 @@ _TROUBLES = {
     for trouble, codes in {
         Trouble.RATE_LIMITED: "ratelimited rate_limited",
         Trouble.UNCERTAIN: "no_response internal_error fatal_error service_unavailable "
-        "request_timeout",
+        "request_timeout org_login_required team_added_to_org external_channel_migrating",
         Trouble.DISCONNECTED: "invalid_auth not_authed token_revoked token_expired "
         "account_inactive missing_scope",
         Trouble.UNDELIVERABLE: "channel_not_found not_in_channel is_archived",

@@ -96,7 +96,8 @@ def _payload(body: Json, install: Install) -> Event | Signal | None:
     match body.get("type"):
         case "event_callback":
             return _event(body["event"], install)
-        case "block_actions":
+        # Clearing a menu sends a null option, and asks for nothing.
+        case "block_actions" if body["actions"][0].get("selected_option", {}) is not None:
             return _press(body)
         case "message_action":
             return _shortcut(body)

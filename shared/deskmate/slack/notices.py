@@ -1,6 +1,7 @@
 """Posting Deskmate's own notices, which are not an Agent's reply."""
 
 import hashlib
+import html
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -101,7 +102,9 @@ def replace_buttons(slack: SlackApi, press: Press, note: str) -> None:
     if raw and raw.get("blocks"):
         kept = [shown for block in raw["blocks"] for shown in _answered(block, press.action, note)]
         where = {"channel": press.place.channel, "ts": press.ts}
-        slack.call("chat.update", **where, text=raw.get("text"), blocks=kept)
+        # A stream's `text` is its whole answer, which can be more than an update takes.
+        text = blocks.fallback(html.unescape(raw.get("text", "")))
+        slack.call("chat.update", **where, text=text, blocks=kept)
 
 
 def _answered(block: Json, action: str, note: str) -> list[Json]:

@@ -4,7 +4,8 @@
 2. Files get a page of their own, because attaching them needs unfurling and no model text may
    be unfurled.
 3. Each time Slack refuses a page the layout concedes one step: the table moves to its own page,
-   then becomes Markdown; text is split smaller, and at last is sent plain.
+   then becomes Markdown; text is split smaller, and at last is sent plain. Files give way to a
+   note.
 """
 
 import hashlib
@@ -69,6 +70,7 @@ class Layout:
         self._footer = footer
         self._table: Literal["with_text", "alone", "markdown"] = "with_text"
         self._plain = False
+        self._files_refused = False
         self._pages: dict[Part, Page] = {}
 
     def limit(self, room: Room) -> None:
@@ -98,6 +100,9 @@ class Layout:
 
     def final(self, reply: Reply, permalinks: Mapping[str, str]) -> list[Page]:
         """Every page. `permalinks` gives each uploaded file's name by its address."""
+        if permalinks and self._files_refused:
+            note = f"Slack would not attach {', '.join(permalinks.values())} here."
+            reply, permalinks = replace(reply, notes=(*reply.notes, note)), {}
         pages = self.draft(reply)
         ending = [*blocks.notes(reply.notes), *blocks.actions(reply.buttons)]
         summary = "\n".join(reply.notes or (button.label for button in reply.buttons))
@@ -123,7 +128,9 @@ class Layout:
         """Give way on a page that Slack refused. False when there is nothing left to give."""
         room = self._splitter.room
         size = min(room.weigh(page.text), room.size)
-        if page.has_table:
+        if page.attachments:
+            self._files_refused = True
+        elif page.has_table:
             self._table = "alone" if page.text or page.rows else "markdown"
         elif size > _SMALLEST_SIZE:
             smaller = replace(room, size=size * 2 // 3, blocks=max(room.blocks * 2 // 3, 8))
