@@ -135,6 +135,15 @@ def test_a_live_trial_tells_each_open_point_either_way_and_cleans_up(live, point
     assert slack.messages("#billing") == []
 
 
+def test_a_name_that_only_an_updates_response_lacks_is_not_reported_as_dropped(live):
+    def hide_names_from_updates(call):
+        slack.switches.readback_has_identity = call.method != "chat.update"
+
+    slack, run = live
+    slack.before("*", hide_names_from_updates)
+    assert any("leaves the sender's name on" in verdict.found for verdict in run())
+
+
 def test_an_interrupted_live_trial_still_cleans_up(live):
     slack, _ = live
 

@@ -15,6 +15,7 @@ from deskmate.manage.errors import ManageError
 from deskmate.manage.operations.acting import CLI, Acting
 from deskmate.manage.operations.grants import Grants
 from deskmate.manage.patience import PatientSlack, Progress
+from deskmate.slack import history
 from deskmate.slack.api import Json, SlackApi, SlackError, Trouble
 from deskmate.store import workspace
 
@@ -170,12 +171,19 @@ class _Trials:
 
         posted = self._scratch.post(thread_ts=self._root, username=_NAME)
         if posted.get("message", {}).get("username"):
-            kept = update(posted["ts"]).get("message", {}).get("username")
-            yield _either(kept, "One keeps the sender's name.", "One drops the sender's name.")
+            echoed = update(posted["ts"]).get("message", {}).get("username")
+            yield fine("One keeps the sender's name.") if echoed else self._unnamed(posted["ts"])
         streamed = self._scratch.start_stream(self._root)
         self._scratch.stop_stream(streamed)
         code = _refusal(update, streamed)
         yield _either(code, f"A streamed message refuses one ({code}).", "A stream takes one.")
+
+    def _unnamed(self, ts: str) -> Verdict:
+        """Slack's example of an update's response has no name, so only the message can tell."""
+        stored = history.one(self._scratch.slack, self._scratch.channel, ts) or {}
+        if stored.get("username"):
+            return fine("One leaves the sender's name on the message, and out of its response.")
+        return fine("One drops the sender's name.")
 
     def _deleted_root(self) -> Verdicts:
         gone = self._scratch.post()["ts"]
