@@ -36,7 +36,7 @@ def app_joined(channel: str) -> None:
     """Activate the grants that were waiting only for the app to be invited."""
     for agent in agents.load_all():
         if (grant := agent.grants.get(channel)) and grant.pending and not grant.publisher:
-            team.change(agent.id, partial(_activate, channel))
+            team.revise(agent.id, partial(_activate, channel))
 
 
 def confirm_publishers(slack: SlackApi, channel: str) -> None:
@@ -44,11 +44,10 @@ def confirm_publishers(slack: SlackApi, channel: str) -> None:
     for agent in agents.load_all():
         publisher = agent.grants.get(channel, Grant()).publisher
         if publisher and publisher in people.members(slack, channel):
-            team.change(agent.id, partial(_activate, channel))
+            team.revise(agent.id, partial(_activate, channel))
 
 
-def _activate(channel: str, agent: Agent | None) -> Agent:
-    assert agent is not None  # noqa: S101 (Agents are archived, never deleted)
+def _activate(channel: str, agent: Agent) -> Agent:
     grants = {
         c: replace(g, pending=False, publisher=None) if c == channel else g
         for c, g in agent.grants.items()

@@ -27,6 +27,16 @@ def change(agent_id: str, edit: Callable[[Agent | None], Agent]) -> Agent:
     return saved
 
 
+def revise(agent_id: str, edit: Callable[[Agent], Agent]) -> Agent:
+    """`change`, for an Agent that exists."""
+
+    def existing(stored: Agent | None) -> Agent:
+        assert stored is not None  # noqa: S101 (Agents are archived, never deleted)
+        return edit(stored)
+
+    return change(agent_id, existing)
+
+
 def save(agent_id: str, edit: Callable[[Agent | None], Agent]) -> Agent:
     """`change`, for a caller that has many Agents and will `index` them together."""
     saved = None

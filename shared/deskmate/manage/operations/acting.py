@@ -112,12 +112,12 @@ class Acting:
         """Check, save and record a pure edit."""
         before = self.editable(agent_id, revision)
 
-        def checked(stored: Agent | None) -> Agent:
+        def checked(stored: Agent) -> Agent:
             nonlocal before
-            before = _open_to_edits(stored or before, revision)
+            before = _open_to_edits(stored, revision)
             return edit(before)
 
-        saved = team.change(agent_id, checked)
+        saved = team.revise(agent_id, checked)
         if changed := differing(before, saved):
             self.actor.record(action, agent_id, target, changed)
         return saved

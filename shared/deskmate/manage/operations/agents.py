@@ -130,7 +130,7 @@ class Agents:
         agent = self._acting.managed(agent_id)
         if agent.state is not AgentState.ARCHIVED:
             return agent
-        saved = team.change(agent_id, lambda now: replace(now or agent, state=AgentState.PAUSED))
+        saved = team.revise(agent_id, lambda stored: replace(stored, state=AgentState.PAUSED))
         self._acting.actor.record("agent.restore", agent_id, changed=["state"])
         return saved
 
