@@ -12,6 +12,8 @@ from deskmate.core.time_words import local_time
 
 LONGEST_PROMPT = 4_000
 MOST_FAILURES = 3
+YEARS = range(2000, 2100)
+"""Those that a schedule or an assignment may name."""
 _SHORTEST_GAP_MINUTES = 5
 
 

@@ -28,6 +28,11 @@ def local_time(at: float, time_zone: str) -> str:
     return f"{datetime.fromtimestamp(at, zone(time_zone)):%a %Y-%m-%d %H:%M %Z}"
 
 
+def timestamp(at: datetime, time_zone: str) -> float:
+    """A time with no offset of its own is taken to be local to the zone."""
+    return at.replace(tzinfo=at.tzinfo or zone(time_zone)).timestamp()
+
+
 def period(text: str, now: float, time_zone: str) -> tuple[float, float | None]:
     """From when and until when (None for now). Several phrases give the span of them all."""
     local = datetime.fromtimestamp(now, zone(time_zone))

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from deskmate.core.messages import Place
-from deskmate.core.schedules import LONGEST_PROMPT, Schedule
-from deskmate.core.time_words import zone
+from deskmate.core.schedules import LONGEST_PROMPT, YEARS, Schedule
+from deskmate.core.time_words import timestamp, zone
 from deskmate.manage.errors import Invalid
 from deskmate.manage.forms import ChannelRef, MemberId, Section, matching
 
@@ -20,8 +20,8 @@ def _moment(written: object) -> object:
 
 
 def _this_century(moment: datetime) -> datetime:
-    if not 2000 <= moment.year < 2100:
-        raise ValueError("Expected a year from 2000 to 2099.")
+    if moment.year not in YEARS:
+        raise ValueError(f"Expected a year from {YEARS[0]} to {YEARS[-1]}.")
     return moment
 
 
@@ -49,7 +49,6 @@ def schedule_of(entry: ScheduleEntry, agent_id: str, channel: str, person: str) 
     """With no run planned yet, if it recurs."""
     if (entry.cron is None) == (entry.at is None):
         raise Invalid({"cron": "Give exactly one of cron and at."})
-    at = entry.at and entry.at.replace(tzinfo=entry.at.tzinfo or zone(entry.time_zone))
     return Schedule(
         id=entry.id,
         agent=agent_id,
@@ -59,7 +58,7 @@ def schedule_of(entry: ScheduleEntry, agent_id: str, channel: str, person: str) 
         thread=None,
         time_zone=entry.time_zone,
         cron=entry.cron,
-        next_at=at.timestamp() if at else None,
+        next_at=timestamp(entry.at, entry.time_zone) if entry.at else None,
         paused=bool(entry.paused),
     )
 

@@ -1,15 +1,14 @@
 """How a tool call says when."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Self
 
 from pydantic import Field, model_validator
 
-from deskmate.core.time_words import zone
+from deskmate.core.schedules import YEARS
+from deskmate.core.time_words import timestamp
 from deskmate.tools.situation import Situation
 from deskmate.tools.tool import Arguments
-
-_YEARS = range(2000, 2100)
 
 
 class Timed(Arguments):
@@ -21,8 +20,8 @@ class Timed(Arguments):
     def _names_one_usable_time(self) -> Self:
         if self.at and self.in_minutes:
             raise ValueError("Give `at` or `in_minutes`, not both.")
-        if self.at and self.at.year not in _YEARS:
-            raise ValueError(f"Give a year from {_YEARS[0]} to {_YEARS[-1]}.")
+        if self.at and self.at.year not in YEARS:
+            raise ValueError(f"Give a year from {YEARS[0]} to {YEARS[-1]}.")
         return self
 
     def zone_name(self, situation: Situation) -> str:
@@ -30,7 +29,5 @@ class Timed(Arguments):
 
     def moment(self, situation: Situation) -> float | None:
         if self.in_minutes:
-            return round(situation.clock() + timedelta(minutes=self.in_minutes).total_seconds())
-        if self.at is None:
-            return None
-        return self.at.replace(tzinfo=self.at.tzinfo or zone(self.zone_name(situation))).timestamp()
+            return round(situation.clock() + 60 * self.in_minutes)
+        return timestamp(self.at, self.zone_name(situation)) if self.at else None
