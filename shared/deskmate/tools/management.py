@@ -26,6 +26,18 @@ from deskmate.tools.tool import Approval, ArgumentsT, Effect, Result, Tool, Work
 T = TypeVar("T")
 
 _COSMETIC = {"name", "description", "effort"}
+_PAST = {
+    "Archive": "Archived",
+    "Create": "Created",
+    "Edit": "Edited",
+    "Install": "Installed",
+    "Pause": "Paused",
+    "Publish": "Published",
+    "Replace": "Replaced",
+    "Resume": "Resumed",
+    "Schedule": "Scheduled",
+    "Unpublish": "Unpublished",
+}
 _OUTSIDERS = refusal("People outside this workspace may be able to read this channel. Use a DM.")
 
 
@@ -37,7 +49,7 @@ def tools(situation: Situation, outside: Outside, public_url: str | None = None)
     ) -> Tool:
         def guarded(call: ArgumentsT) -> Work | Result:
             # The host would refuse the work, but even a refusal from here can name an Agent.
-            if _outsiders_may_read(situation):
+            if situation.outsiders_may_read():
                 return _OUTSIDERS
             try:
                 return _or_refusal(lambda: prepare(_Desk(situation, outside, public_url), call))
@@ -78,7 +90,7 @@ class _Desk:
         agent = self._agents.drafted(values)
         lines = [f"{key}: {getattr(agent, key)}" for key in values if key != "handle"]
         act = partial(self._agents.create, values)
-        return self._write(f"Create @{agent.handle}", lines, act, is_grave=False)
+        return self._write("Create", f"@{agent.handle}", lines, act, is_grave=False)
 
     def edit(self, call: calls.Edit) -> Work:
         before = self._editable(call.handle, call.revision)
@@ -87,7 +99,8 @@ class _Desk:
         if not (changed := differing(before, after)):
             raise ManageError("That would change nothing.")
         return self._write(
-            f"Edit @{before.handle}",
+            "Edit",
+            f"@{before.handle}",
             [_change(key, before, after) for key in changed],
             partial(self._agents.edit, before.id, call.revision, values),
             is_grave=not _COSMETIC.issuperset(changed),
@@ -98,12 +111,13 @@ class _Desk:
         written = call.channel or self._situation.place.channel
         if call.action == "unpublish":
             channel = grants.granted(agent.id, written)
-            title = f"Unpublish @{agent.handle} from {self._views.channel(channel)}"
+            what = f"@{agent.handle} from {self._views.channel(channel)}"
             act = partial(grants.unpublish, agent.id, channel, call.revision)
-            return self._write(title, [], act, is_grave=True)
+            return self._write("Unpublish", what, [], act, is_grave=True)
         channel, _ = grants.publishable(agent.id, written)
         return self._write(
-            f"Publish @{agent.handle} in {self._views.channel(channel)}",
+            "Publish",
+            f"@{agent.handle} in {self._views.channel(channel)}",
             ["Members there can then use it, with its documents and connections."],
             partial(grants.publish, agent.id, channel, call.revision),
             is_grave=True,
@@ -114,8 +128,7 @@ class _Desk:
         if is_grave and call.revision is None:
             raise ManageError(f"Call again with the revision, which is {agent.revision}.")
         act = partial(getattr(self._agents, call.action), agent.id, call.revision)
-        title = f"{call.action.capitalize()} @{agent.handle}"
-        return self._write(title, [], act, is_grave=is_grave)
+        return self._write(call.action.capitalize(), f"@{agent.handle}", [], act, is_grave=is_grave)
 
     def install_skill(self, call: calls.InstallSkill) -> Work:
         agent, skill = self._editable(call.handle, None), skills.parse(call.text)
@@ -128,7 +141,8 @@ class _Desk:
                 f"If the person still wants this one, call again with {how}."
             )
         return self._write(
-            f'{"Replace" if current else "Install"} the skill "{skill.name}" of @{agent.handle}',
+            "Replace" if current else "Install",
+            f'the skill "{skill.name}" of @{agent.handle}',
             [skill.text],
             partial(self._manager.library.install_skill, agent.id, call.text),
             is_grave=current is not None,
@@ -147,7 +161,8 @@ class _Desk:
         planned = schedules.drafted(agent.id, values)
         where = self._views.channel(planned.place.channel)
         return self._write(
-            f"Schedule @{agent.handle} in {where}: {planned.describe()}",
+            "Schedule",
+            f"@{agent.handle} in {where}: {planned.describe()}",
             [f"It runs on the access of {self._situation.person.name}.", planned.prompt],
             partial(schedules.create, agent.id, values),
             is_grave=False,
@@ -163,12 +178,13 @@ class _Desk:
         return hashlib.sha256(library.read(agent.id, Shelf.SKILLS, name).encode()).hexdigest()[:12]
 
     def _write(
-        self, title: str, details: list[str], act: Callable[[], object], *, is_grave: bool
+        self, verb: str, what: str, details: list[str], act: Callable[[], object], *, is_grave: bool
     ) -> Work:
         """A grave change widens access, or destroys something."""
+        done = f"{_PAST[verb]} {what}."
 
         def run() -> Result:
-            outcome, said = act(), [f"Done: {title}."]
+            outcome, said = act(), [done]
             # Under the reply, so that it is shown whatever the model goes on to say.
             warnings = outcome.warnings if isinstance(outcome, Outcome) else ()
             for note in (*said, *warnings):
@@ -183,16 +199,9 @@ class _Desk:
             Effect.WRITE,
             partial(_or_refusal, run),
             approval=Approval.ALWAYS if always else Approval.IF_EXPOSED,
-            summary="\n".join([title, *details]),
+            summary="\n".join([f"{verb} {what}", *details]),
             personal=True,
         )
-
-
-def _outsiders_may_read(situation: Situation) -> bool:
-    if situation.place.chat_type == "direct":
-        return False
-    channel = situation.channel(situation.place.channel)
-    return channel is None or channel.shared
 
 
 def _or_refusal(attempt: Callable[[], T]) -> T | Result:

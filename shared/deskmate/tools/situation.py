@@ -31,3 +31,10 @@ class Situation:
     channel: Callable[[str], Channel | None]
     """A channel as it is now, or None if Slack cannot say. It may cost a Slack call."""
     clock: Callable[[], float]
+
+    def outsiders_may_read(self) -> bool:
+        """True too if Slack cannot say. It may cost a Slack call."""
+        if self.place.chat_type == "direct":
+            return False
+        channel = self.channel(self.place.channel)
+        return channel is None or channel.shared
