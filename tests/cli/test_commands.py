@@ -158,6 +158,7 @@ def test_runs_are_listed_newest_first_and_by_agent(ready, file):
 
 
 def test_usage_shows_cost_beside_its_cap(ready, file):
+    assert ready("usage").stdout.split()[-3:] == ["0", "$0.00", "-"]
     file.write_text(TEAM + "    monthly_cap: 20\ncaps: {workspace: 100}")
     ready("apply", file)
     for payer, payer_id in (("workspace", ""), ("agent", "support"), ("person", "U0INES")):

@@ -80,7 +80,7 @@ class Records:
 
         whole = None
         if theirs is None:
-            whole = next(iter(spend.totals(name, "workspace")), Total("", 0, 0))
+            whole = next(iter(spend.totals(name, "workspace")), Total("", cost=0.0, runs=0))
         people = (t for t in spend.totals(name, "person") if theirs is None or t.id == person)
         return Usage(
             name,
