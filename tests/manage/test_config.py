@@ -125,6 +125,13 @@ def test_a_file_in_another_encoding_is_refused_at_the_line(tmp_path):
         load(path)
 
 
+def test_a_byte_order_mark_does_not_move_the_line_of_a_bad_byte(tmp_path):
+    path = tmp_path / "team.yaml"
+    path.write_bytes(AGENT.encode("utf-8-sig") + "# é\n".encode("cp1252"))
+    with pytest.raises(ConfigError, match=":3:1: file: Not UTF-8"):
+        load(path)
+
+
 PIECES = [
     *("agents:", "settings:", "channels:", "handle:", "name:", "reply_to:", "C1:", "<<:", "null"),
     *("\n", "\n  ", "\r", "\t", " ", "- ", "? ", "[", "]", "{", "}", ",", '"', "|", "#a", "@"),

@@ -62,7 +62,8 @@ def load(path: Path) -> Config:
     except OSError as error:
         raise ConfigError.in_file(str(path), f"Cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
+        # The offset is into the error's own bytes, which have lost any byte order mark.
+        line = error.object.count(b"\n", 0, error.start) + 1
         cause = "Not UTF-8 text. Save the file as UTF-8."
         raise ConfigError.in_file(str(path), cause, line) from None
 
