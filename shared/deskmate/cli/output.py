@@ -33,12 +33,16 @@ def show_json(value: object) -> None:
 
 
 def show_table(
-    rows: Sequence[Mapping[str, object]], columns: Sequence[str], none: str = ""
+    rows: Sequence[Mapping[str, object]], columns: Sequence[str] = (), *, if_empty: str = ""
 ) -> None:
-    """One line to a row however narrow the terminal, so that it can be searched and cut."""
+    """One line to a row however narrow the terminal, so that it can be searched and cut.
+
+    With no `columns`, all are shown. A float is shown as dollars, and a list as its length.
+    """
     if not rows:
-        say(none)
+        say(if_empty)
         return
+    columns = columns or list(rows[0])
     lines = [[name.upper() for name in columns]]
     lines += [[_cell(row[name]) for name in columns] for row in rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

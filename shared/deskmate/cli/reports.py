@@ -16,6 +16,7 @@ from deskmate.manage.operations.manager import Manager
 from deskmate.store.runs import Tally
 
 _PAGE = 500
+_EXPORTING = "Reading the team"
 _EXPORTED_FILE = "deskmate.yaml"
 
 
@@ -40,7 +41,8 @@ def agents(deployment: Deployment, *, as_json: bool) -> None:
         show_json(rows)
     else:
         columns = ("handle", "name", "state", "model", "channels", "pending", "connections")
-        show_table(rows, columns, "There are no Agents yet. Create some with `deskmate apply`.")
+        advice = "There are no Agents yet. Create some with `deskmate apply`."
+        show_table(rows, columns, if_empty=advice)
 
 
 def runs(deployment: Deployment, handle: str | None, limit: int, *, as_json: bool) -> None:
@@ -70,7 +72,7 @@ def runs(deployment: Deployment, handle: str | None, limit: int, *, as_json: boo
         }
         for run in found
     ]
-    show_table(rows, tuple(rows[0]) if rows else (), "There are no runs in the last 90 days.")
+    show_table(rows, if_empty="There are no runs in the last 90 days.")
 
 
 def usage(deployment: Deployment, month: str | None, *, as_json: bool) -> None:
@@ -107,26 +109,29 @@ def usage(deployment: Deployment, month: str | None, *, as_json: bool) -> None:
     if as_json:
         show_json(summary | {"agents": agents, "people": people})
         return
-    show_table([summary], tuple(summary))
+    show_table([summary])
     for rows in filter(None, (agents, people)):
         say("")
-        show_table(rows, tuple(rows[0]))
+        show_table(rows)
 
 
 def export(folder: Path | None, *, as_json: bool) -> None:
     if as_json and folder:
         fail("Give --json or --folder, not both.", BAD_INPUT)
-    files: dict[str, str] = {}
-    with progress("Reading the team") as step:
-        team = as_data(step) if as_json else as_yaml(step, files if folder else None)
-    if not isinstance(team, str):
+    if as_json:
+        with progress(_EXPORTING) as step:
+            team = as_data(step)
         show_json(team)
-    elif folder:
-        _write({_EXPORTED_FILE: team} | files, folder)
+        return
+    files: dict[str, str] = {}
+    with progress(_EXPORTING) as step:
+        text = as_yaml(step, files if folder else None)
+    if folder:
+        _write({_EXPORTED_FILE: text} | files, folder)
         say(f"Wrote {folder / _EXPORTED_FILE}.")
     else:
         # As bytes, so that the file is UTF-8 whatever the console's encoding.
-        typer.echo(data := team.encode(), nl=False)
+        typer.echo(data := text.encode(), nl=False)
         if len(data) > config.MOST_BYTES:
             warn("This is too large for `deskmate apply`. Export with --folder instead.")
 

@@ -30,6 +30,8 @@ CAP_REACHED = (
     f"is lost: they go on within {CAP_WINDOW_SECONDS // 60} minutes, and after {UNATTENDED_TURNS} "
     "turns in a row they wait for a person to write."
 )
+LOST_ACCESS = "you or its Agent can no longer work where it posts"
+"""A reason for `schedule_paused`."""
 
 _NOT_DELIVERED = "*Wake not delivered*\n"
 _REFUSALS = {
@@ -94,9 +96,6 @@ def address_of(agent: Agent) -> str:
     if agent.group_id:
         return f"<!subteam^{agent.group_id}|@{agent.handle}>"
     return f"`{_APP} ask {agent.handle}`"
-
-
-LOST_ACCESS = "you or its Agent can no longer work where it posts"
 
 
 def schedule_paused(prompt: str, reason: str) -> str:

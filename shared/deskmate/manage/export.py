@@ -86,8 +86,9 @@ def _entry(agent: Agent, files: dict[str, str] | None) -> dict[str, Any]:
         **{f"{shelf}s": list(_shelf(found, agent, shelf, files)) for shelf in Shelf},
         "schedules": [schedule_schema.written(schedule) for schedule in exported],
     }
-    # A cap of nothing is a cap.
-    always = ("instructions", "channels", *["monthly_cap"] * (agent.monthly_cap is not None))
+    always = {"instructions", "channels"}
+    if agent.monthly_cap is not None:
+        always.add("monthly_cap")  # a cap of nothing is a cap
     return {key: value for key, value in entry.items() if value or key in always}
 
 

@@ -6,7 +6,7 @@ from deskmate.manage.operations.workspace import WorkspaceSettings
 from deskmate.slack.api import SlackApi
 
 # Slack is never asked, so the brake still works when its token is lost or cannot be read.
-_ACTING = Acting(CLI, SlackApi(token=str))
+_ACTING = Acting(CLI, SlackApi(token=lambda: ""))
 _AGENTS, _WORKSPACE = Agents(_ACTING), WorkspaceSettings(_ACTING)
 
 

@@ -58,7 +58,7 @@ def _prepare(room: Room, draft: Draft, call: MessageCall) -> Work | Result:
     if elsewhere and room.confined:
         return refusal("This conversation can use only its own thread.")
     if call.action == "read":
-        return Work(Effect.READ, partial(_in_thread, room, call, None))
+        return Work(Effect.READ, partial(_in_thread, room, call, partial(_read, room, call)))
     if call.action == "send":
         text = take_tag(call.text)[0].strip()
         if not text:
@@ -77,7 +77,7 @@ def _prepare(room: Room, draft: Draft, call: MessageCall) -> Work | Result:
 
 def _posting(room: Room, call: MessageCall, message: Reply) -> Work:
     # It reaches only people who can already read the reply.
-    run = partial(_in_thread, room, call, message)
+    run = partial(_in_thread, room, call, partial(_send, room, call, message))
     return Work(Effect.WRITE, run, approval=Approval.WAIVED, personal=True)
 
 
@@ -87,13 +87,21 @@ def _attach(draft: Draft, file: Artifact) -> Result:
     return refusal(f"A reply holds only {MOST_FILES} files.")
 
 
-def _in_thread(room: Room, call: MessageCall, message: Reply | None) -> Result:
-    """Send the message, or with none read, in the thread that the call picks."""
-    thread = None if call.top_level else room.thread
-    if call.thread and not call.top_level and not (thread := room.root_of(call.thread)):
-        return refusal(f"This channel has no message {call.thread}.")
-    if message is None:
-        return Result(room.read(thread, call.before, call.limit))
+def _in_thread(room: Room, call: MessageCall, act: Callable[[str | None], Result]) -> Result:
+    """Act in the thread that the call picks, or with None at the top of the channel."""
+    if call.top_level:
+        return act(None)
+    if call.thread is None:
+        return act(room.thread)
+    root = room.root_of(call.thread)
+    return act(root) if root else refusal(f"This channel has no message {call.thread}.")
+
+
+def _read(room: Room, call: MessageCall, thread: str | None) -> Result:
+    return Result(room.read(thread, call.before, call.limit))
+
+
+def _send(room: Room, call: MessageCall, message: Reply, thread: str | None) -> Result:
     if call.broadcast and thread is None:
         return refusal("Only a reply in a thread can be broadcast.")
     return Result(f"Posted as message {room.send(message, thread, call.broadcast)}.")

@@ -44,9 +44,29 @@ def tool(situation: Situation) -> Tool:
     return typed("schedule", ScheduleCall, partial(_prepare, situation))
 
 
-def create(
-    situation: Situation, agent: str, call: ScheduleCall, approval: Approval
-) -> Work | Result:
+def _prepare(situation: Situation, call: ScheduleCall) -> Work | Result:
+    # With nobody there to see it, a schedule could otherwise breed more.
+    approval = Approval.IF_EXPOSED if situation.attended else Approval.ALWAYS
+    if call.action == "create":
+        return _create(situation, call, approval)
+    if call.action == "list":
+        return Work(Effect.READ, partial(_list, situation))
+    found = schedules.load(schedules.key(situation.agent.id, call.id[:80] or "-"))
+    if found is None or found.place.channel != situation.place.channel:
+        return refusal("No schedule here has that id. List them first.")
+    if found.creator != situation.requester:
+        return refusal("Only the person who set a schedule can control it here.")
+    done, control = _CONTROLS[call.action]
+    return Work(
+        Effect.WRITE,
+        partial(_report, situation, done, found, lambda: control(found.agent, found.id)),
+        approval=Approval.WAIVED if call.action == "pause" else approval,
+        summary=f"{call.action.replace('_', ' ').capitalize()} the schedule: {found.prompt}",
+        personal=True,
+    )
+
+
+def _create(situation: Situation, call: ScheduleCall, approval: Approval) -> Work | Result:
     moment = call.moment(situation)
     if (moment is None) == (call.cron is None):
         return refusal("Give exactly one of `cron`, `at` and `in_minutes`.")
@@ -54,7 +74,7 @@ def create(
     in_thread = in_thread or situation.place.chat_type == "direct"
     wanted = Schedule(
         id=uuid.uuid4().hex[:8],
-        agent=agent,
+        agent=situation.agent.id,
         prompt=call.prompt,
         creator=situation.requester,
         place=situation.place,
@@ -74,28 +94,6 @@ def create(
     summary = f"Schedule: {when}\n{planned.prompt}"
     save = partial(_report, situation, "Scheduled", planned, lambda: manage.create(planned))
     return Work(Effect.WRITE, save, approval=approval, summary=summary, personal=True)
-
-
-def _prepare(situation: Situation, call: ScheduleCall) -> Work | Result:
-    # With nobody there to see it, a schedule could otherwise breed more.
-    approval = Approval.IF_EXPOSED if situation.attended else Approval.ALWAYS
-    if call.action == "create":
-        return create(situation, situation.agent.id, call, approval)
-    if call.action == "list":
-        return Work(Effect.READ, partial(_list, situation))
-    found = schedules.load(schedules.key(situation.agent.id, call.id[:80] or "-"))
-    if found is None or found.place.channel != situation.place.channel:
-        return refusal("No schedule here has that id. List them first.")
-    if found.creator != situation.requester:
-        return refusal("Only the person who set a schedule can control it here.")
-    done, control = _CONTROLS[call.action]
-    return Work(
-        Effect.WRITE,
-        partial(_report, situation, done, found, lambda: control(found.agent, found.id)),
-        approval=Approval.WAIVED if call.action == "pause" else approval,
-        summary=f"{call.action.replace('_', ' ').capitalize()} the schedule: {found.prompt}",
-        personal=True,
-    )
 
 
 def _list(situation: Situation) -> Result:

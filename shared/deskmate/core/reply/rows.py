@@ -8,8 +8,9 @@
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 State = Literal["pending", "in_progress", "complete", "failed", "not_run"]
@@ -58,25 +59,20 @@ def plan(labels: Sequence[str]) -> Rows | PlanRefused:
 
 def started(rows: Rows, index: int) -> Rows:
     """A tool serving `rows[index]` began. Here and below, an index with no row changes nothing."""
-    return _moved(rows, index, "in_progress")
+    return _edited(rows, index, partial(_moved, "in_progress"))
 
 
 def succeeded(rows: Rows, index: int) -> Rows:
-    return _moved(rows, index, "complete")
+    return _edited(rows, index, partial(_moved, "complete"))
 
 
 def failed(rows: Rows, index: int) -> Rows:
-    return _moved(rows, index, "failed")
+    return _edited(rows, index, partial(_moved, "failed"))
 
 
 def awaiting(rows: Rows, index: int) -> Rows:
     """Its tool waits for a person, which ends the run."""
-    waits = (
-        Row(rows[index].label, "not_run", "Waiting for approval.")
-        if 0 <= index < len(rows)
-        else None
-    )
-    return (*rows[:index], waits, *rows[index + 1 :]) if waits else rows
+    return _edited(rows, index, lambda row: Row(row.label, "not_run", "Waiting for approval."))
 
 
 def settle_success(rows: Rows) -> Rows:
@@ -95,17 +91,18 @@ def settle_stop(rows: Rows) -> Rows:
     return _settled(rows, "Stopped.", "Not run: work was stopped.")
 
 
-def _moved(rows: Rows, index: int, state: State) -> Rows:
-    if not 0 <= index < len(rows):
-        return rows
-    row = rows[index]
+def _edited(rows: Rows, index: int, edit: Callable[[Row], Row]) -> Rows:
+    return tuple(edit(row) if at == index else row for at, row in enumerate(rows))
+
+
+def _moved(state: State, row: Row) -> Row:
     running = row.running + 1 if state == "in_progress" else max(row.running - 1, 0)
     if row.state == "failed" and row.running:
         # One parallel tool's success does not undo another's failure.
         state = "failed"
     elif state == "complete" and running:
         state = "in_progress"
-    return (*rows[:index], Row(row.label, state, running=running), *rows[index + 1 :])
+    return Row(row.label, state, running=running)
 
 
 def _settled(rows: Rows, interrupted: str, unreached: str) -> Rows:

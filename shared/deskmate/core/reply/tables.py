@@ -9,7 +9,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain
 from typing import Literal
 
@@ -70,7 +70,7 @@ def present(
     if len(cells) > MOST_ROWS or characters > MOST_CHARACTERS:
         return as_csv(table)
     if len(cells) + 1 > _STATIC_LINES or characters > _STATIC_CHARACTERS:
-        return Table(table.caption, "explore", table.columns, cells, page_size)
+        return replace(table, kind="explore")
     return table
 
 

@@ -53,7 +53,6 @@ class Fail:
     """An HTTP error. With `retry`, the SDK is told to ask again, which takes the next response."""
 
     status: int
-    type: str | None = None
     error_code: str | None = None
     retry: bool = False
     retry_after: float = 0.001

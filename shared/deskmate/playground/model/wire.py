@@ -67,7 +67,7 @@ class Exchange(BaseHTTPRequestHandler):
         return self.path.startswith("/model/")
 
     def fail(self, failure: Fail) -> None:
-        kind = failure.type or _ERROR_TYPES.get(failure.status, "api_error")
+        kind = _ERROR_TYPES.get(failure.status, "api_error")
         error: Json = {"type": kind, "message": failure.message}
         if failure.error_code:
             error["details"] = {"error_code": failure.error_code}
