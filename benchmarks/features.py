@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from functools import partial
 
 from benchmarks.rig import SLACK_SECONDS, Figures, median, ms, office, seconds_until, timed
@@ -70,25 +69,26 @@ def streaming() -> Figures:
 
 
 def attachments() -> Figures:
-    makers: dict[str, Callable[[], bytes]] = {
-        "notes.txt": lambda: b"A line of notes.\n" * 300,
-        "costs.csv": lambda: b"item,cost\nlamp,89\n" * 300,
-        "photo.png": lambda: samples.picture(size=(1200, 900)),
-        "lease.pdf": lambda: samples.text_pdf(*["A clause of the lease."] * 5),
-        "book.pdf": lambda: samples.text_pdf(*["A page of the book."] * 100),
+    ordinary = {
+        "notes.txt": b"A line of notes.\n" * 300,
+        "costs.csv": b"item,cost\nlamp,89\n" * 300,
+        "chart.png": samples.picture(size=(1200, 900)),
+        "lease.pdf": samples.text_pdf(*["A clause of the lease."] * 5),
     }
+    photographs = {f"photo{n}.jpg": data for n, data in enumerate(samples.large_photographs())}
+    book = samples.text_pdf(*["A page of the book."] * 100)
     with office() as workspace:
 
-        def sending(*names: str) -> float:
-            files = [workspace.slack.add_file("ines", name, makers[name]()) for name in names]
+        def sending(*named: tuple[str, bytes]) -> float:
+            files = [workspace.slack.add_file("ines", name, data) for name, data in named]
             return mention(workspace, "@support read this", files=files)
 
-        sending("lease.pdf", "photo.png")
-        four = list(makers)[:4]
-        slowest = max(median(partial(sending, name), 3) for name in four)
-        together = median(partial(sending, *four), 3)
-        yield "Four attachments", f"{ms(together)}, {together / slowest:.2f}x the slowest alone"
-        yield "A 100-page PDF", ms(median(partial(sending, "book.pdf"), 3))
+        sending(*ordinary.items())
+        for label, four in (("attachments", ordinary), ("large photographs", photographs)):
+            slowest = max(median(partial(sending, each), 3) for each in four.items())
+            together = median(partial(sending, *four.items()), 3)
+            yield f"Four {label}", f"{ms(together)}, {together / slowest:.2f}x the slowest alone"
+        yield "A 100-page PDF", ms(median(partial(sending, ("book.pdf", book)), 3))
 
 
 def long_threads() -> Figures:

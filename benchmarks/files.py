@@ -27,32 +27,40 @@ def measure() -> list[tuple[str, str]]:
         samples.text_pdf(_PAGE, _PAGE),
         samples.scanned_pdf(),
     ]
-    slowest = max(_median([data]) for data in ordinary)
     expanding = {
         "PDFs that inflate to 1 GiB": samples.expanding_pdf(),
         "PDFs of 100 pages, 15 MiB each": samples.expanding_pdf(b"0 0 m ", 15, pages=100),
         "pictures of 900 megapixels": samples.expanding_picture(),
     }
     return [
-        ("Read a 100-page PDF", f"{_median([long_pdf]) * 1000:.0f} ms"),
-        ("Four attachments, against the slowest alone", f"{_median(ordinary) / slowest:.2f}x"),
+        ("Read a 100-page PDF", f"{_medians([long_pdf])[0] * 1e3:.0f} ms"),
+        ("Read four ordinary files", _together(ordinary)),
+        ("Read four photographs of 9 to 20 megapixels", _together(samples.large_photographs())),
         *((f"Refuse four {label}", _in_new_process(data)) for label, data in expanding.items()),
     ]
 
 
-def _read(bodies: list[bytes]) -> tuple[float, list[Reading]]:
+def _together(bodies: list[bytes]) -> str:
+    slowest, _ = max(_medians([data]) for data in bodies)
+    seconds, processor = _medians(bodies)
+    ratio = f"{seconds / slowest:.2f}x the slowest alone"
+    return f"{seconds * 1e3:.0f} ms, {ratio}; processor time {processor * 1e3:.0f} ms"
+
+
+def _read(bodies: list[bytes]) -> tuple[float, float, list[Reading]]:
+    """The time that passed, and this process's share of the processors."""
     with file_host(_SLACK_SECONDS) as host:
         files = [host.add("sample", data) for data in bodies]
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         readings = Attachments(host.api).read(files, len(files))
-        return time.perf_counter() - started, readings
+        return time.perf_counter() - started, time.process_time() - used, readings
 
 
-def _median(bodies: list[bytes]) -> float:
-    runs = [_read(bodies) for _ in range(7)]
-    if not all(isinstance(reading, Read) for _, readings in runs for reading in readings):
+def _medians(bodies: list[bytes]) -> tuple[float, float]:
+    seconds, processor, runs = zip(*(_read(bodies) for _ in range(7)), strict=True)
+    if not all(isinstance(reading, Read) for readings in runs for reading in readings):
         raise RuntimeError("an ordinary file was refused")
-    return statistics.median(seconds for seconds, _ in runs)
+    return statistics.median(seconds), statistics.median(processor)
 
 
 def _in_new_process(data: bytes) -> str:
@@ -70,7 +78,7 @@ def _refuse_four(data: bytes) -> str:
             seen.append(_resident_bytes(os.getpid()))
 
     threading.Thread(target=watch, daemon=True).start()
-    seconds, readings = _read([data] * 4)
+    seconds, _, readings = _read([data] * 4)
     done.set()
     if not all(isinstance(r, Unread) and r.problem is Problem.EXPANDS for r in readings):
         raise RuntimeError("an expanding file was not refused as one")

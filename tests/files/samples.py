@@ -1,10 +1,11 @@
 """Sample files, made in code."""
 
 import io
+import random
 import struct
 import zlib
 
-from PIL import Image
+from PIL import ExifTags, Image
 from pypdf import PdfWriter
 
 MIB = 1024 * 1024
@@ -37,6 +38,31 @@ def locked_pdf(pdf, password, algorithm="AES-128"):
 
 def picture(kind="PNG", size=(64, 48), mode="RGB", colour="teal", **options):
     return saved(Image.new(mode, size, colour), kind, **options)
+
+
+def photograph(size, seed=0, **options):
+    """A JPEG with shapes and grain, which weighs about what a camera's does."""
+    noise = random.Random(seed)
+
+    def layer(grain, resampling):
+        coarse = (size[0] // grain, size[1] // grain)
+        pixels = Image.frombytes("RGB", coarse, noise.randbytes(coarse[0] * coarse[1] * 3))
+        return pixels.resize(size, resampling)
+
+    shapes, grain = layer(40, Image.Resampling.BILINEAR), layer(2, Image.Resampling.NEAREST)
+    return saved(Image.blend(shapes, grain, 0.12), "JPEG", **options)
+
+
+def large_photographs():
+    """From four kinds of camera: one held upright, and one saved for the web."""
+    upright = Image.Exif()
+    upright[ExifTags.Base.Orientation] = 6
+    return [
+        photograph((4032, 3024), 1, exif=upright),
+        photograph((4624, 3468), 2),
+        photograph((5472, 3648), 3, quality=70),
+        photograph((4000, 2250), 4, progressive=True),
+    ]
 
 
 def expanding_pdf(unit=b" ", mebibytes=1024, pages=1):

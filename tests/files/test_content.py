@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
@@ -166,6 +167,23 @@ def test_the_heaviest_picture_is_brought_within_what_the_model_takes():
     data = io.BytesIO()
     Image.merge("RGB", bands).save(data, "PNG", compress_level=0)
     assert len(content(data.getvalue()).block["source"]["data"]) <= 5_000_000
+
+
+def test_a_thin_line_survives_wherever_it_is_in_a_phone_photograph():
+    photograph = Image.new("L", (4032, 64), "white")
+    for left in range(8, 4032, 8):
+        photograph.paste(0, (left, 0, left + 2, 64))
+    picture = shown(content(samples.saved(photograph, "JPEG", quality=95))).convert("L")
+    row = "".join("#" if picture.getpixel((x, 16)) < 190 else " " for x in range(picture.width))
+    assert (picture.width, len(row.split())) == (2000, 503)
+
+
+def test_pictures_that_cannot_all_be_open_at_once_are_all_read():
+    heavy = samples.picture("JPEG", (5000, 4000), progressive=True)
+    with ThreadPoolExecutor(4) as pool:
+        read = list(pool.map(content, [heavy[:-2000], heavy, samples.picture("GIF"), heavy]))
+    assert read[0] is Problem.CORRUPT
+    assert [shown(each).width for each in read[1:]] == [2000, 64, 2000]
 
 
 def test_a_photograph_taken_sideways_is_turned_upright():
