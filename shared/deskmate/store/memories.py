@@ -12,6 +12,7 @@ from pynamodb.attributes import UnicodeAttribute
 from pynamodb.transactions import TransactWrite
 
 from deskmate.core.memory import Memory
+from deskmate.core.steps import Json
 from deskmate.store import table
 from deskmate.store.codec import Document
 from deskmate.store.table import Found, Item, Key
@@ -42,7 +43,10 @@ def load(agent_id: str, memory_id: str) -> Memory | None:
 
 
 def load_all(agent_id: str) -> list[Memory]:
-    return [item.memory for item in table.query(MemoryItem, _partition(agent_id))]
+    # Parsing every attribute and building a model from them would take three times as long.
+    wanted = ["format", "memory"]
+    items = MemoryItem.query(_partition(agent_id), consistent_read=True, attributes_to_get=wanted)
+    return [_memory_in(row) for page in items.page_iter for row in page["Items"]]
 
 
 def add(agent_id: str, memory: Memory) -> None:
@@ -64,6 +68,11 @@ def rewrite(agent_id: str, memory: Memory) -> bool:
 
 def forget(agent_id: str, memory: Memory) -> None:
     _change(agent_id, lambda write: write.delete(key(agent_id, memory.id).new()))
+
+
+def _memory_in(row: Json) -> Memory:
+    Item.format.deserialize(row["format"]["N"])  # refuses what a later release wrote
+    return MemoryItem.memory.deserialize(row["memory"]["S"])
 
 
 def _change(agent_id: str, change: Callable[[TransactWrite], None]) -> bool:
