@@ -1,10 +1,17 @@
 """Connections, web search and artifacts, as a turn uses them."""
 
 import json
+from dataclasses import replace
 
+import pytest
+import urllib3
+from werkzeug import Request, Response
+
+from deskmate.playground.cloud.serving import serve
 from deskmate.playground.model.script import Block, Use
 from deskmate.playground.services.orders import local_orders
 from deskmate.store import memories, runs
+from deskmate.store.lease import Lease
 from tests.scenarios.test_approvals import REMEMBER, refund, refunds
 
 
@@ -41,6 +48,54 @@ def test_a_preapproved_write_runs_at_once_and_only_once_a_turn(workspace, model,
     thread = workspace.say("ines", "#billing", "@support refund order 4821")
     assert (thread.bodies(), refunds(orders)) == (["Refunded."], ["4821"])
     assert "stream_answer" not in model.requests[0].tools
+
+
+@pytest.mark.parametrize("kind", ["mcp", "http"])
+def test_a_worker_that_loses_its_lease_while_it_waits_to_write_does_not_write(
+    workspace, model, orders, kind
+):
+    """It waits for an MCP server's handshake, or for the token of an HTTP API."""
+    arrived = []
+
+    def take_over():
+        [held] = [item["pk"]["S"] for item in workspace.stored() if "epoch" in item]
+        # Its keeper may renew the lease first, as a frozen worker's could not.
+        while not Lease.acquire(held.removeprefix("conversation#")):
+            workspace.clock.advance(61)
+
+    @Request.application
+    def service(request):
+        arrived.append(request.headers.get("Mcp-Method", request.path))
+        if len(arrived) == 1 and model.requests:
+            take_over()
+        if request.path != "/mcp":
+            return Response('{"access_token": "t0ken"}')
+        headers = {name: value for name, value in request.headers if name != "Host"}
+        answer = urllib3.request(request.method, orders.url, body=request.data, headers=headers)
+        return Response(answer.data, answer.status, content_type=answer.headers["Content-Type"])
+
+    with serve(service) as origin:
+        if kind == "mcp":
+            workspace.connect(replace(orders, origin=origin), preapproved=["refund_order"])
+            model.script(refund())
+        else:
+            oauth = {
+                "token_url": f"{origin}/token",
+                "client_id": "desk",
+                "client_secret_env": "KEY",
+            }
+            rules = {"write": ["POST /notes"], "preapproved": ["POST /notes"]}
+            entry = {"name": "crm", "http": origin, "oauth": oauth, **rules}
+            team = json.dumps([{"handle": "support", "connections": [entry]}])
+            workspace.apply(f"agents: {team}", KEY="crm-key")
+            model.script(Use("crm__request", {"method": "POST", "path": "/notes"}))
+        arrived.clear()
+        thread = workspace.say("ines", "#billing", "@support go ahead")
+        assert arrived == ["server/discover" if kind == "mcp" else "/token"]
+        model.script("Please check.")
+        workspace.wait(120)
+    assert (len(arrived), thread.bodies()) == (1, ["Please check."])
+    assert "its outcome is unknown" in json.dumps(thread.replies()[0].blocks)
 
 
 def test_web_search_is_off_until_given_and_then_is_paid_for_and_distrusted(workspace, model):

@@ -127,9 +127,6 @@ class Trial:
         self.tap.armed = False
         if self._calls_at_waking is not None and not self._recovered:
             steps = list(filter(_is_step, self.tap.calls[self._calls_at_waking :]))
-            if self._point.call.name == "server/discover":
-                # The handshake belongs to a tool call, so that step was under way already.
-                steps = [call for call in steps if call.service != "MCP"]
             assert not steps, f"the stalled worker went on to {steps}"
         if self.tap.struck and not self._recovered:
             self._recovered = True

@@ -4,6 +4,7 @@
 2. Only HTTPS to public addresses passes. Loopback passes when the wiring allows it.
 3. The credential is added last, and only to requests for the connection's own origin.
 4. One deadline covers a whole use, and an answer is counted as it arrives.
+5. Inside `only_while`, the caller's condition is asked again just before each request leaves.
 
 Each use has its own event loop and sockets, in the caller's thread. So nothing outlives it, a slow
 server holds up no other, and a write never goes down a socket that died while Lambda was frozen.
@@ -13,7 +14,9 @@ import asyncio
 import logging
 import socket
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any, TypeVar
@@ -31,6 +34,22 @@ _HEADERS = {"User-Agent": "Deskmate", "Accept-Encoding": "identity"}
 logging.getLogger("httpx2").setLevel(logging.WARNING)
 
 T = TypeVar("T")
+
+_is_wanted: ContextVar[Callable[[], bool]] = ContextVar("is_wanted", default=lambda: True)
+
+
+@contextmanager
+def only_while(condition: Callable[[], bool]) -> Iterator[None]:
+    """Send this thread's requests only while the condition holds.
+
+    A secret, a token, a name, a handshake or an earlier request can each take any time to come, so
+    what was true when a call began may not be by the time that it acts.
+    """
+    token = _is_wanted.set(condition)
+    try:
+        yield
+    finally:
+        _is_wanted.reset(token)
 
 
 class Network:
@@ -126,6 +145,8 @@ class Line(httpx2.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         sent_before, acts = self.sent, request.method != "GET"
         for address in self._network.addresses(request.url):
+            if not _is_wanted.get()():
+                raise ServiceError("was not called, because the call is no longer wanted")
             if acts:
                 self.sent, self.status = True, 0
             try:

@@ -4,14 +4,17 @@
 2. Access is read again before each call, and so is the configuration behind an account's tool.
 3. A read-only turn makes no write.
 4. A write that needs approval is not run: it is frozen, shown, and ends the run.
-5. No write runs twice.
+5. No write runs twice, and a worker that has lost its lease sends no further request.
 """
 
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
+from deskmate.connections.network import only_while
 from deskmate.core import prompt
 from deskmate.core.approvals import APPROVE, DENY, Ask, FrozenCall, approval_text
 from deskmate.core.reply import rows
@@ -19,6 +22,7 @@ from deskmate.core.reply.status import REASSESSING
 from deskmate.core.runs import RunStep
 from deskmate.core.steps import Call, Json
 from deskmate.slack.api import SlackError
+from deskmate.store.lease import LeaseLostError
 from deskmate.tools.draft import Draft
 from deskmate.tools.tool import Approval, Effect, Result, Tool, Work, refusal
 from deskmate.turns import reading
@@ -135,10 +139,8 @@ class Toolbox:
         self._presenter.narrate(job.work.activity.during)
         self._draft.move_row(rows.started, job.row)
         began = time.monotonic()
-        if is_write:
-            result = self._writes.make(name, job.arguments, lambda: _attempt(job.work), self._draft)
-        else:
-            result = _attempt(job.work)
+        run = partial(self._attempt, job.work)
+        result = self._writes.make(name, job.arguments, run, self._draft) if is_write else run()
         self._draft.move_row(rows.failed if result.is_error else rows.succeeded, job.row)
         seconds = round(time.monotonic() - began, 3)
         if result.unknown and is_write:
@@ -146,6 +148,21 @@ class Toolbox:
         else:
             self._turn.steps.append(RunStep(name, "failed" if result.is_error else "ok", seconds))
         return result
+
+    def _attempt(self, work: Work) -> Result:
+        try:
+            with only_while(self._holds_lease):
+                return work.run()
+        except SlackError as error:
+            return Result(f"Slack answered: {error.code}.", is_error=True, unknown=error.passing)
+
+    def _holds_lease(self) -> bool:
+        """The table is asked only if the lease has run out. Once it is lost, the turn ends."""
+        lease = self._turn.lease
+        if lease.conversation.leased_until <= self._turn.services.clock():
+            with suppress(LeaseLostError):
+                lease.poll()
+        return not lease.lost
 
     def _obstacle(self, tool: Tool) -> Result | None:
         if tool.reach is None:
@@ -183,13 +200,6 @@ class Toolbox:
 def result_block(call: Call, result: Result) -> Json:
     block = {"type": "tool_result", "tool_use_id": call.id, "content": result.text}
     return block | ({"is_error": True} if result.is_error else {})
-
-
-def _attempt(work: Work) -> Result:
-    try:
-        return work.run()
-    except SlackError as error:
-        return Result(f"Slack answered: {error.code}.", is_error=True, unknown=error.passing)
 
 
 def _takes_row(tool: Tool) -> bool:
