@@ -1,8 +1,10 @@
 import json
+import uuid
 
 import pytest
 
 from deskmate.playground.cloud.resources import DEAD_LETTER_QUEUE, MAX_RECEIVE_COUNT
+from deskmate.playground.model.script import Use
 from deskmate.store.lease import Lease
 
 
@@ -14,8 +16,8 @@ def letters(workspace):
 def bury(workspace, *bodies):
     client = workspace.aws.clients.client("sqs")
     url = client.get_queue_url(QueueName=DEAD_LETTER_QUEUE)["QueueUrl"]
-    for n, body in enumerate(bodies):
-        ids = {"MessageGroupId": "group", "MessageDeduplicationId": str(n)}
+    for body in bodies:
+        ids = {"MessageGroupId": "group", "MessageDeduplicationId": uuid.uuid4().hex}
         client.send_message(QueueUrl=url, MessageBody=body, **ids)
 
 
@@ -27,21 +29,26 @@ def wake_up(thread):
     return json.dumps({"conversation": conversation(thread)})
 
 
+def names_in(body):
+    return body.get("ExpressionAttributeNames", {}).values()
+
+
+def exhaust_the_wake_up(workspace):
+    for _ in range(MAX_RECEIVE_COUNT):
+        workspace.stack.redeliver()
+        workspace.settle()
+
+
 @pytest.fixture
 def dead(running):
     """A thread whose every worker failed before it reached the model."""
 
-    def refuse_the_claim(_service, operation, body):
-        is_claim = (
-            operation == "UpdateItem" and "claim" in body["ExpressionAttributeNames"].values()
-        )
-        return "AccessDeniedException" if is_claim else None
+    def refuse_the_claim(_service, _operation, body):
+        return "AccessDeniedException" if "claim" in names_in(body) else None
 
     mend = running.aws.before(refuse_the_claim)
     thread = running.say("ines", "#billing", "@support can we refund 4821?")
-    for _ in range(MAX_RECEIVE_COUNT):
-        running.stack.redeliver()
-        running.settle()
+    exhaust_the_wake_up(running)
     mend()
     assert (letters(running), thread.bodies()) == (1, [])
     return thread
@@ -54,12 +61,118 @@ def test_a_turn_that_is_still_owed_runs_again_with_fresh_attempts(running, dead)
     assert (letters(running), dead.bodies()) == (0, ["Yes."])
 
 
-def test_once_the_sender_has_been_told_nothing_runs_and_redrive_says_so(running, dead):
+@pytest.fixture
+def told(running, dead):
     running.wait(60)
     [notice] = dead.replies()
-    assert "must press Retry" in running.cli("redrive").stdout
-    running.settle()
-    assert (letters(running), dead.replies(), running.model.requests) == (0, [notice], [])
+    assert (notice.body.startswith("I could not finish"), notice.buttons) == (True, ["Retry"])
+    return dead
+
+
+def redrive(workspace):
+    output = workspace.cli("redrive").stdout
+    workspace.stack.restart()  # the command gave this process's table the real clock
+    return output
+
+
+@pytest.mark.parametrize(
+    "steps", ["redrive redrive tick retry", "redrive retry tick", "retry redrive tick"]
+)
+def test_a_turn_whose_sender_was_told_is_answered_once_whoever_asks_first(running, told, steps):
+    [notice], outputs = told.replies(), []
+    assert "can we refund" not in str(running.stored())
+    running.model.script("Yes.")
+    for step in steps.split():
+        if step == "redrive":
+            bury(running, wake_up(told))
+            outputs.append(redrive(running))
+        elif step == "retry":
+            running.press("ines", notice, "Retry")
+        else:
+            running.wait(60)
+    assert ("retried already" if steps.startswith("retry") else "It runs again") in outputs[0]
+    assert (told.bodies()[1:], told.status, letters(running)) == (["Yes."], None, 0)
+    [request] = running.model.requests
+    assert "can we refund 4821?" in request.latest
+
+
+def test_a_sender_who_has_lost_access_gets_no_answer_from_redrive(running, told):
+    running.configure("support", channels=["#ops"])
+    redrive(running)
+    running.wait(60)
+    assert (len(told.replies()), running.model.requests) == (1, [])
+    assert "not available here" in running.notices("ines")[0]
+
+
+def test_redrive_does_not_take_a_thread_back_from_the_agent_that_has_it_now(running, told):
+    running.say("tomas", told, "@finance over to you")
+    redrive(running)
+    running.wait(60)
+    running.say("tomas", told, "well?")
+    assert told.authors()[1:] == ["Finance", "Support", "Finance"]
+
+
+def test_redrive_respects_a_reset(running, told):
+    running.say("ines", told, "@Deskmate reset")
+    assert "stopped, muted or reset since" in redrive(running)
+    running.wait(60)
+    assert not running.model.requests
+
+
+def test_a_turn_that_had_made_a_write_is_left_to_its_sender(running):
+    def refuse_the_reply(_service, _operation, body):
+        return "AccessDeniedException" if "outcome" in names_in(body) else None
+
+    running.model.respond = lambda request: (
+        ["Noted."] if request.results else [Use("remember", {"text": "Be brief."})]
+    )
+    mend = running.aws.before(refuse_the_reply)
+    thread = running.say("ines", "#billing", "@support remember to be brief")
+    exhaust_the_wake_up(running)
+    mend()
+    running.wait(60)
+    assert "remember ran and succeeded." in json.dumps(thread.replies()[0].blocks)
+
+    running.model.requests.clear()
+    assert "had begun to make changes" in redrive(running)
+    running.wait(60)
+    assert (len(thread.replies()), running.model.requests) == (1, [])
+
+
+def test_a_turn_whose_function_never_starts_is_told_of_and_run_again(running):
+    def crash(_event):
+        raise RuntimeError("The function could not be loaded.")
+
+    running.stack.use({"Turn": crash})
+    thread = running.say("ines", "#billing", "@support hello")
+    exhaust_the_wake_up(running)
+    assert letters(running) == 1
+    for _ in range(9):
+        running.wait(60)
+    assert thread.replies()[0].buttons == ["Retry"]
+
+    running.model.script("Hello.")
+    redrive(running)
+    running.wait(60)
+    assert thread.bodies()[1:] == ["Hello."]
+
+
+def test_an_answer_that_slack_kept_refusing_is_told_of_and_run_again(running):
+    def refuse_the_answer(call):
+        return "service_unavailable" if "First try." in str(call.arguments) else None
+
+    running.model.script("First try.", "Second try.")
+    running.slack.before("chat.postMessage", refuse_the_answer)
+    thread = running.say("ines", "#billing", "@support hello")
+    exhaust_the_wake_up(running)
+    assert (letters(running), thread.replies()) == (1, [])
+    for _ in range(11):
+        running.wait(61)
+    assert "Slack would not accept the reply" in thread.bodies()[0]
+
+    redrive(running)
+    running.wait(60)
+    assert thread.bodies()[1:] == ["Second try."]
 
 
 def test_a_conversation_with_a_worker_is_left_alone_and_a_stray_message_blocks_nothing(

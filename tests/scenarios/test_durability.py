@@ -119,6 +119,21 @@ def test_a_cap_note_whose_post_was_not_confirmed_shows_once(workspace, slack, mo
     assert thread.bodies()[2:] == [notices.CAP_REACHED]
 
 
+@pytest.mark.parametrize("moment", ["before", "after"])
+def test_a_crash_neither_loses_nor_doubles_a_warning_about_spend(workspace, slack, moment):
+    def die_at_the_warning(call):
+        return workspace.kill() or "fatal_error" if "spend cap" in call.arguments["text"] else None
+
+    workspace.configure("support", monthly_cap=0.0001)
+    with workspace.killable():
+        getattr(slack, moment)("chat.postMessage", die_at_the_warning)
+        workspace.send("ines", "#billing", "@support hello")
+    slack.heal()
+    workspace.recover()
+    [warning] = slack.messages(slack.dm("ines"))
+    assert ("monthly spend cap" in warning.text, list(table.due_now())) == (True, [])
+
+
 def test_a_stop_counts_no_message_that_an_earlier_stop_dropped(workspace):
     workspace.stack.pump.pause()
     thread = workspace.say("ines", "#billing", "@support hello")

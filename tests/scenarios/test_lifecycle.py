@@ -9,6 +9,7 @@ from deskmate.manage import install
 from deskmate.playground.model.script import Use
 from deskmate.store import agents, assignments, memories, schedules, table
 from deskmate.store import workspace as stored
+from tests.scenarios.test_approvals import refund, refunds
 from tests.scenarios.test_schedules import DAILY, come_round, posts, scheduled
 
 
@@ -110,6 +111,91 @@ def test_all_that_belongs_to_a_channel_follows_it_to_a_new_id(workspace, slack, 
     assert slack.messages(channel)[-1].body == "The daily report."
 
 
+@pytest.fixture
+def deal(workspace, slack):
+    """A private channel, whose id Slack may change."""
+    channel = slack.add_channel("deal", ["ines", "tomas"], private=True)
+    workspace.configure("support", channels=["#deal"])
+    return channel
+
+
+@pytest.mark.parametrize("stage", ["stored", "queued"])
+def test_a_waiting_message_is_answered_once_under_its_channels_new_id(
+    workspace, slack, model, deal, stage
+):
+    workspace.stack.lose_lazy_calls = stage == "stored"
+    root = queued(workspace, "#deal").root
+    workspace.stack.lose_lazy_calls = False
+    slack.change_id(deal)
+    workspace.settle()
+    release(workspace)
+    workspace.wait(60)
+    thread = workspace.thread(root)
+    workspace.say("tomas", thread, "and mine?")
+    assert (thread.authors(), len(model.requests)) == (["Support", "Support"], 2)
+    assert (thread.status, list(table.due_now())) == (None, [])
+
+
+def test_a_draft_gives_way_to_one_answer_however_late_the_new_id_is_announced(
+    workspace, slack, model, deal
+):
+    workspace.expects_faults = True
+    gate = workspace.gate()
+    model.script(Use("stream_answer", {}), ["Thirty days.\n\n", gate.pause, "Lost."], "Afresh.")
+    thread = workspace.send("ines", "#deal", "@support what is the policy?")
+    workspace.until(thread.replies)
+    with slack.holding_events() as held:
+        slack.change_id(deal)
+    gate.open()
+    workspace.settle()
+    workspace.wait(300)
+    slack.redeliver(held[0])
+    workspace.settle()
+    workspace.wait(60)
+    assert (workspace.thread(thread.root).bodies(), list(table.due_now())) == (["Afresh."], [])
+
+
+@pytest.mark.parametrize("crash", [False, True], ids=["plainly", "despite a crash"])
+def test_a_turn_that_had_made_a_write_leaves_one_notice_under_the_new_id(
+    workspace, slack, model, deal, orders, crash
+):
+    workspace.connect(orders, preapproved=["refund_order"])
+    gate = workspace.gate()
+    model.script(refund(), [gate.pause, "Refunded."])
+    root = workspace.send("ines", "#deal", "@support refund order 4821").root
+    gate.wait()
+    slack.change_id(deal)
+    gate.open()
+    with workspace.killable():
+        workspace.settle()
+        slack.after("chat.postMessage", lambda _: workspace.kill() if crash else None)
+        workspace.wait(60)
+    workspace.wait(60)
+    [notice] = workspace.thread(root).replies()
+    assert "Slack changed this channel's id" in notice.body
+    assert "orders__refund_order ran and succeeded." in json.dumps(notice.blocks)
+    assert (notice.buttons, refunds(orders), list(table.due_now())) == (["Retry"], ["4821"], [])
+
+
+@pytest.mark.parametrize("stopped", [False, True], ids=["open", "stopped"])
+def test_an_approval_stands_as_it_did_under_the_new_id(
+    workspace, slack, model, deal, orders, stopped
+):
+    model.script(refund(), "Refunded.")
+    thread = workspace.say("ines", "#deal", "@support refund order 4821")
+    [request] = thread.replies()
+    if stopped:
+        workspace.say("ines", thread, "stop")
+    slack.change_id(deal)
+    workspace.settle()
+    workspace.press("ines", request, "Approve")
+    if stopped:
+        assert ("no longer stands" in workspace.notices("ines")[0], refunds(orders)) == (True, [])
+    else:
+        answers = workspace.thread(thread.root).bodies()[1:]
+        assert (answers, refunds(orders), request.buttons) == (["Refunded."], ["4821"], [])
+
+
 def test_a_turn_in_an_archived_channel_ends_and_is_not_tried_again(workspace, slack, model):
     workspace.expects_faults = True
     thread = queued(workspace)
@@ -127,6 +213,21 @@ def test_a_schedule_pauses_when_the_app_is_removed_from_its_private_channel(work
     come_round(workspace)
     assert schedules.of_agent("support")[0].paused
     assert "is paused" in slack.messages(slack.dm("ines"))[-1].text
+
+
+@pytest.mark.parametrize("moment", ["before", "after"])
+def test_a_crash_neither_loses_nor_doubles_the_warning_that_a_schedule_is_paused(
+    workspace, slack, moment
+):
+    scheduled(workspace, **DAILY)
+    slack.leave("ines", "#billing")
+    with workspace.killable():
+        getattr(slack, moment)("chat.postMessage", lambda _: workspace.kill() or "fatal_error")
+        come_round(workspace)
+    slack.heal()
+    workspace.wait(60)
+    [warning] = slack.messages(slack.dm("ines"))
+    assert ("is paused" in warning.text, schedules.of_agent("support")[0].paused) == (True, True)
 
 
 def test_nothing_more_is_done_for_a_deactivated_person(workspace, slack, model):

@@ -1,12 +1,19 @@
 """The queue of wake-ups that failed five times."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from deskmate.aws.clients import Aws
 from deskmate.aws.queue import WakeUp
 
 # Without a wait, SQS asks only some of its servers and can miss a message.
 _WAIT_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Letter:
+    conversation: str
+    sent_at: float
 
 
 class DeadLetters:
@@ -19,21 +26,24 @@ class DeadLetters:
         found = self._sqs.get_queue_attributes(QueueUrl=self._url, AttributeNames=[name])
         return int(found["Attributes"][name])
 
-    def drain(self) -> Iterator[str | None]:
-        """Each letter's conversation, or None for a message that Deskmate did not send.
+    def drain(self) -> Iterator[Letter | None]:
+        """Each letter, or None for a message that Deskmate did not send.
 
         A letter is deleted only when the next is asked for, so an interrupted caller loses none.
         """
         while letters := self._sqs.receive_message(
-            QueueUrl=self._url, MaxNumberOfMessages=10, WaitTimeSeconds=_WAIT_SECONDS
+            QueueUrl=self._url,
+            MaxNumberOfMessages=10,
+            WaitTimeSeconds=_WAIT_SECONDS,
+            MessageSystemAttributeNames=["SentTimestamp"],
         ).get("Messages"):
             for letter in letters:
-                yield _conversation(letter["Body"])
+                yield _read(letter["Body"], int(letter["Attributes"]["SentTimestamp"]) / 1000)
                 self._sqs.delete_message(QueueUrl=self._url, ReceiptHandle=letter["ReceiptHandle"])
 
 
-def _conversation(body: str) -> str | None:
+def _read(body: str, sent_at: float) -> Letter | None:
     try:
-        return str(WakeUp.of({"body": body, "receiptHandle": ""}).conversation)
+        return Letter(str(WakeUp.of({"body": body, "receiptHandle": ""}).conversation), sent_at)
     except (ValueError, LookupError, TypeError):
         return None

@@ -10,8 +10,12 @@ _WORDS = {
     Fate.WOKEN: "queued to run again.",
     Fate.RUNNING: "a worker has it now, so it was left alone.",
     Fate.HELD: "only wakes between Agents are waiting, and they run when the turn cap allows.",
-    Fate.SETTLED: "nothing to run. Its turn has ended, with a reply or a failure notice if Slack "
-    "would take one. The request is no longer stored, so its sender must press Retry or ask again.",
+    Fate.RETRIED: "its sender was told that it failed. It runs again within two minutes.",
+    Fate.ALREADY_RETRIED: "not run again, because it has been retried already.",
+    Fate.WROTE: "not run again, because it had begun to make changes. The notice lists them, and "
+    "its sender can press Retry.",
+    Fate.OVERTAKEN: "not run again, because the conversation was stopped, muted or reset since.",
+    Fate.SETTLED: "nothing to run. Its turn has ended, and left no message to send again.",
     Fate.UNREADABLE: "discarded, because it names no conversation.",
 }
 

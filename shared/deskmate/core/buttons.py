@@ -4,6 +4,7 @@ The value of a button under a message opens with its thread's root, so that a pr
 with that thread's messages and takes its turn among them.
 """
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -30,6 +31,12 @@ RESENDS = (Action.RETRY, Action.BRING_IN, Action.PASS)
 def button(action: Action, label: str, root: str, value: str) -> Button:
     """A press of it arrives as a `Press` with this action and value."""
     return Button(label, action, f"{root} {value}")
+
+
+def press_id(sender: str, action: str, value: str, at: str) -> str:
+    """Its key in the inbox. Sending a message again counts once, however often it is pressed."""
+    once = f"{sender} {action} {value} {'' if action in RESENDS else at}"
+    return f"press:{hashlib.sha256(once.encode(errors='replace')).hexdigest()[:24]}"
 
 
 @dataclass(frozen=True)

@@ -47,10 +47,14 @@ def charge_day(agent: str, cost: float) -> None:
     _add(Key(SpendItem, f"spend#{now:%Y-%m}", f"day#{now:%Y-%m-%d} {agent}"), cost)
 
 
-def claim_warning(payer: Payer, payer_id: str, cap: float) -> bool:
-    """True once a month for each cap."""
-    is_new = SpendItem.warned_of.does_not_exist() | (SpendItem.warned_of != cap)
-    return table.update(key(payer, payer_id), [SpendItem.warned_of.set(cap)], is_new) is not None
+def has_warned(payer: Payer, payer_id: str, cap: float) -> bool:
+    """This month, and of this cap."""
+    item = table.get(key(payer, payer_id))
+    return item is not None and item.warned_of == cap
+
+
+def note_warned(payer: Payer, payer_id: str, cap: float) -> None:
+    table.update(key(payer, payer_id), [SpendItem.warned_of.set(cap)])
 
 
 def totals(of_month: str, by: Payer) -> list[Total]:

@@ -1,19 +1,19 @@
 """Recording a finished turn, charging its cost, and warning owners as a cap comes near."""
 
-from contextlib import suppress
+from dataclasses import replace
 
 from deskmate.core import notices
 from deskmate.core.runs import Run
-from deskmate.core.spend import WARNING_SHARE, Allowance
-from deskmate.slack.api import SlackError
+from deskmate.core.spend import WARNING_SHARE, Allowance, month
 from deskmate.slack.blocks import inert
-from deskmate.slack.notices import dm_with, post
 from deskmate.store import runs, spend
+from deskmate.turns import alerting, stranded
 from deskmate.turns.outcome import Outcome
 from deskmate.turns.turn import Turn
 
 
 def account_for(turn: Turn, outcome: Outcome) -> None:
+    stranded.keep(turn, outcome)
     ticket, cost = turn.ticket, outcome.meter.cost
     run = Run(
         id=turn.claim.id,
@@ -29,20 +29,23 @@ def account_for(turn: Turn, outcome: Outcome) -> None:
         cause=outcome.cause,
         meter=outcome.meter,
     )
+    allowances = turn.clearance.allowances.get(ticket.agent, ())
     # Totals are sums, so only the attempt that records the run adds to them.
-    if not runs.record(run) or not cost:
+    if runs.record(run) and cost:
+        spend.charge_day(ticket.agent, cost)
+        allowances = tuple(replace(a, spent=spend.charge(a.payer, a.id, cost)) for a in allowances)
+    # Any attempt may warn, since the one that charged may have died before it did.
+    for allowance in allowances if cost else ():
+        _warn_if_near(turn, allowance)
+
+
+def _warn_if_near(turn: Turn, allowance: Allowance) -> None:
+    payer, payer_id, cap = allowance.payer, allowance.id, allowance.cap
+    if not cap or allowance.spent < cap * WARNING_SHARE or spend.has_warned(payer, payer_id, cap):
         return
-    spend.charge_day(ticket.agent, cost)
-    for allowance in turn.clearance.allowances.get(ticket.agent, ()):
-        spent, cap = spend.charge(allowance.payer, allowance.id, cost), allowance.cap
-        is_near = cap is not None and spent >= cap * WARNING_SHARE
-        if cap and is_near and spend.claim_warning(allowance.payer, allowance.id, cap):
-            _warn_owners(turn, Allowance(allowance.payer, allowance.id, cap, spent))
-
-
-def _warn_owners(turn: Turn, allowance: Allowance) -> None:
     names = {"agent": turn.agent.name, "person": turn.clearance.person.name}
-    text = notices.cap_near(inert(names.get(allowance.payer, "This workspace")), allowance)
+    text = notices.cap_near(inert(names.get(payer, "This workspace")), allowance)
+    alert_id = f"cap {month(turn.services.clock())} {payer} {payer_id} {cap}"
     for owner in turn.clearance.workspace.owners:
-        with suppress(SlackError):
-            post(turn.services.slack, dm_with(turn.services.slack, owner), None, text)
+        alerting.warn(turn.services, alert_id, owner, text)
+    spend.note_warned(payer, payer_id, cap)

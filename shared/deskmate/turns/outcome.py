@@ -33,6 +33,7 @@ class Failure(StrEnum):
     NOT_POSTED = "not_posted"
     CRASHED = "crashed"
     CAPPED = "capped"
+    MOVED = "moved"
 
 
 _EXPLANATIONS: dict[Cause | Failure, str] = {
@@ -53,6 +54,7 @@ _EXPLANATIONS: dict[Cause | Failure, str] = {
     Failure.NOT_POSTED: "Slack would not accept the reply",
     Failure.CRASHED: "the work kept being interrupted by an internal error",
     Failure.CAPPED: "a monthly spend cap was reached, which an owner can raise",
+    Failure.MOVED: "Slack changed this channel's id, which interrupted the work",
 }
 
 

@@ -5,13 +5,15 @@ from typing import Any
 from deskmate.aws.telemetry import count
 from deskmate.core.conversations import Conversation
 from deskmate.store import assignments, conversations, inbox, schedules, table
+from deskmate.store.alerts import AlertItem
 from deskmate.store.assignments import AssignmentItem
 from deskmate.store.conversations import ConversationItem
 from deskmate.store.inbox import EntryItem
 from deskmate.store.lease import Lease
 from deskmate.store.schedules import ScheduleItem
 from deskmate.store.table import Key
-from deskmate.turns import assigned, scheduled, status
+from deskmate.store.unanswered import UnansweredItem
+from deskmate.turns import alerting, assigned, lifecycle, scheduled, status, stranded
 from deskmate.turns.admit import admit
 from deskmate.turns.drain import drain
 from deskmate.turns.outcome import Failure, HaltError, Outcome
@@ -25,19 +27,31 @@ _MOST_REVIVALS = 8
 
 def recover(services: Services, key: Key[Any]) -> None:
     if key.model is EntryItem:
-        if event := inbox.event_at(key):
-            count("EntriesRecovered")
-            admit(services, event.place.channel, event.root)
+        _admit_overdue(services, key)
     elif key.model is ScheduleItem:
         if schedule := schedules.load(key):
             scheduled.start(services, schedule)
     elif key.model is AssignmentItem:
         if assignment := assignments.load(key):
             assigned.start(services, assignment)
+    elif key.model is UnansweredItem:
+        stranded.follow(services, key)
+    elif key.model is AlertItem:
+        alerting.try_again(services, key)
     elif key.model is ConversationItem:
         item = table.get(key)
         if item and item.due_at is not None and item.due_at <= services.clock():
             _tend(services, item.value())
+
+
+def _admit_overdue(services: Services, key: Key[EntryItem]) -> None:
+    if event := inbox.event_at(key):
+        count("EntriesRecovered")
+        channel = event.place.channel
+        if new := lifecycle.new_id(channel):
+            lifecycle.forward_requests(channel, new, event.root)
+            admit(services, new, event.root)
+        admit(services, channel, event.root)
 
 
 def _tend(services: Services, conversation: Conversation) -> None:

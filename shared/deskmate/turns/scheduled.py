@@ -2,7 +2,6 @@
 
 import html
 import zlib
-from contextlib import suppress
 from dataclasses import replace
 
 from deskmate.core import notices
@@ -12,11 +11,9 @@ from deskmate.core.messages import Cause, Message
 from deskmate.core.routing import Wake
 from deskmate.core.schedules import MOST_FAILURES, Schedule
 from deskmate.core.workspace import Workspace
-from deskmate.slack.api import SlackError
 from deskmate.slack.blocks import inert
-from deskmate.slack.notices import dm_with, post
 from deskmate.store import schedules
-from deskmate.turns import access, waking
+from deskmate.turns import access, alerting, waking
 from deskmate.turns.services import Services
 
 
@@ -30,7 +27,7 @@ def start(services: Services, schedule: Schedule) -> None:
     if why is Why.UNVERIFIED:
         return
     if why and why not in PASSING:
-        _pause(services, schedule, notices.LOST_ACCESS)
+        _pause(services, schedule, str(occurrence), notices.LOST_ACCESS)
         return
     # While the Agent is paused or capped, a repeating schedule skips and a one-off waits.
     if why and not schedule.cron:
@@ -49,7 +46,7 @@ def ran(services: Services, agent: str, schedule_id: str, turn_id: str, *, faile
 
     schedule = schedules.change(agent, schedule_id, count)
     if schedule and schedule.failures >= MOST_FAILURES:
-        _pause(services, schedule, f"it failed {MOST_FAILURES} times in a row")
+        _pause(services, schedule, turn_id, f"it failed {MOST_FAILURES} times in a row")
 
 
 def _message(schedule: Schedule, occurrence: float, now: float) -> Message:
@@ -76,17 +73,11 @@ def _wake(message: Message, schedule: Schedule, workspace: Workspace) -> Wake:
     return Wake(alone, (replace(ticket, thread=None, anchored=False),))
 
 
-def _pause(services: Services, schedule: Schedule, reason: str) -> None:
-    is_news = False
-
-    def edit(found: Schedule) -> Schedule:
-        # Decided here, so that of two ticks only the one that pauses it tells the creator.
-        nonlocal is_news
-        is_news = not found.paused
-        return replace(found, paused=True, run_now_at=None)
-
-    schedules.change(schedule.agent, schedule.id, edit)
-    if is_news:
-        with suppress(SlackError):
-            text = notices.schedule_paused(inert(schedule.prompt[:200]), reason)
-            post(services.slack, dm_with(services.slack, schedule.creator), None, text)
+def _pause(services: Services, schedule: Schedule, occasion: str, reason: str) -> None:
+    if not schedule.paused:
+        text = notices.schedule_paused(inert(schedule.prompt[:200]), reason)
+        alert_id = f"paused {schedule.agent} {schedule.id} {occasion}"
+        alerting.warn(services, alert_id, schedule.creator, text)
+    schedules.change(
+        schedule.agent, schedule.id, lambda found: replace(found, paused=True, run_now_at=None)
+    )

@@ -12,7 +12,7 @@ from deskmate.slack import notices
 from deskmate.slack.api import SlackError
 from deskmate.store import approvals, conversations, inbox, threads
 from deskmate.store.approvals import Stored
-from deskmate.turns import access, waking
+from deskmate.turns import access, lifecycle, waking
 from deskmate.turns.services import Services
 
 
@@ -21,6 +21,7 @@ def pressed(services: Services, press: Press) -> Refuse | None:
     stored = approvals.load(pending_id)
     if stored is None:
         return Refuse(Why.REQUEST_EXPIRED)
+    stored = _where_it_is_now(stored)
     pending, verdict = stored.pending, stored.verdict
     if press.sender not in pending.ask.deciders:
         return Refuse(Why.NOT_A_DECIDER)
@@ -35,6 +36,17 @@ def pressed(services: Services, press: Press) -> Refuse | None:
     _resume(services, stored, press)
     _show(services, stored, press, _outcome(pending, verdict))
     return None
+
+
+def _where_it_is_now(stored: Stored) -> Stored:
+    """A request follows its channel to a new id."""
+    pending, old = stored.pending, stored.pending.ticket.place.channel
+    if (new := lifecycle.new_id(old)) is None:
+        return stored
+    ticket, conversation = lifecycle.carry_over(pending.ticket, pending.conversation, new)
+    for root in _roots(stored) - {ticket.root}:
+        lifecycle.move_thread(old, new, root)
+    return replace(stored, pending=replace(pending, ticket=ticket, conversation=conversation))
 
 
 def _roots(stored: Stored) -> set[str]:
