@@ -3,9 +3,12 @@
 They are only ever shown. What a person may do is asked of Slack separately.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from enum import Enum, auto
+from functools import cache, lru_cache, partial
 from itertools import islice
 from typing import Any
 
@@ -16,6 +19,15 @@ from deskmate.store import agents
 
 _FRESH_SECONDS = 300
 _MOST_PAGES = 5
+
+
+class Listing(Enum):
+    PEOPLE = auto()
+    PUBLIC_CHANNELS = auto()
+    OWN_CHANNELS = auto()
+
+
+WHO_AND_WHERE = (Listing.PEOPLE, Listing.PUBLIC_CHANNELS)
 
 
 @dataclass(frozen=True)
@@ -47,22 +59,35 @@ class Names:
     """What one person calls things. If Slack does not answer, ids stand in."""
 
     def __init__(self, roster: Roster, viewer: str) -> None:
-        self._roster = roster
-        self._viewer = viewer
+        own = {"user": viewer, "types": "public_channel,private_channel"}
+        questions: dict[Listing, Callable[[], dict[str, Any]]] = {
+            Listing.PEOPLE: roster.people,
+            Listing.PUBLIC_CHANNELS: roster.channels,
+            Listing.OWN_CHANNELS: partial(_channels, roster.slack, "users.conversations", **own),
+        }
+        self._answers: dict[Listing, Callable[[], dict[str, Any]]] = {
+            listing: cache(partial(_or_nothing, ask)) for listing, ask in questions.items()
+        }
 
-    @cached_property
+    @contextmanager
+    def fetching(self, listings: Iterable[Listing]) -> Iterator[None]:
+        """Ask for these side by side, while the caller does something else."""
+        with ThreadPoolExecutor(len(Listing)) as pool:
+            self._answers |= {each: pool.submit(self._answers[each]).result for each in listings}
+            yield
+
+    @property
     def people(self) -> dict[str, Member]:
-        return _or_nothing(self._roster.people)
+        return self._answers[Listing.PEOPLE]()
 
-    @cached_property
+    @property
     def own_channels(self) -> dict[str, str]:
         """Those that the viewer is in. No other private channel is named to them."""
-        own = {"user": self._viewer, "types": "public_channel,private_channel"}
-        return _or_nothing(lambda: _channels(self._roster.slack, "users.conversations", **own))
+        return self._answers[Listing.OWN_CHANNELS]()
 
-    @cached_property
+    @property
     def public_channels(self) -> dict[str, str]:
-        return _or_nothing(self._roster.channels)
+        return self._answers[Listing.PUBLIC_CHANNELS]()
 
     def person(self, person_id: str) -> str:
         return self.people[person_id].name if person_id in self.people else person_id

@@ -81,8 +81,9 @@ def build(backend: Backend) -> APIGatewayHttpResolver:
 def _show(door: Door, page: Page, here: str, parts: dict[str, str]) -> Response[str]:
     if (visit := door.visit()) is None:
         return door.invitation(here)
-    notes = door.jar.take("notes").splitlines()
-    return html(door.jar, page.show(visit, **parts), visit=visit, notes=notes)
+    with visit.names.fetching(page.listings):
+        view = page.show(visit, **parts)
+    return html(door.jar, view, visit=visit, notes=door.jar.take("notes").splitlines())
 
 
 def _submit(door: Door, page: Page, here: str, parts: dict[str, str]) -> Response[str]:

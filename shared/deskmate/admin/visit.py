@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from deskmate.admin.browser import Done, View
-from deskmate.admin.names import Names, Roster
+from deskmate.admin.names import Listing, Names, Roster
 from deskmate.aws.secrets import Secret, SlackCredentials
 from deskmate.core.access import Person
 from deskmate.core.agents import Agent
@@ -62,6 +62,8 @@ class Page:
 
     path: str
     show: Callable[..., View]
+    listings: tuple[Listing, ...]
+    """Those worth asking Slack for in advance. Any other is asked for when it is first used."""
     actions: dict[str, Callable[..., Done]] = field(default_factory=dict)
 
     def action(self, function: ActionT) -> ActionT:
@@ -70,5 +72,5 @@ class Page:
         return function
 
 
-def page(path: str) -> Callable[[Callable[..., View]], Page]:
-    return lambda show: Page(path, show)
+def page(path: str, *listings: Listing) -> Callable[[Callable[..., View]], Page]:
+    return lambda show: Page(path, show, listings)

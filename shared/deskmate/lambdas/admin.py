@@ -5,7 +5,6 @@ from typing import Any
 
 from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
 
-from deskmate.admin import avatars
 from deskmate.core.settings import Switches
 from deskmate.lambdas import wiring
 from deskmate.lambdas.wiring import Handler, Runtime
@@ -18,6 +17,9 @@ def build(runtime: Runtime) -> Handler:
 
     @public.get("/avatars/<name>")
     def avatar(name: str) -> Response[bytes]:
+        # Imported here, so that no page waits for Pillow.
+        from deskmate.admin import avatars
+
         headers = {"Cache-Control": "public, max-age=86400"}
         return Response(200, "image/png", avatars.png(name.removesuffix(".png")), headers)
 

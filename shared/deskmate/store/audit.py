@@ -44,8 +44,9 @@ def newest_first(before: str | None, page_size: int) -> Iterator[tuple[str, Reco
     now = table.now()
     older = Item.sk < before if before else None
     months = {month(now - days * DAY) for days in range(0, RETENTION_DAYS + 1, 20)}
-    for name in sorted(months, reverse=True):
-        options = {"scan_index_forward": False, "page_size": page_size}
+    newest = month(float(before.partition("-")[0]) if before else now)
+    options = {"scan_index_forward": False, "page_size": page_size}
+    for name in sorted((name for name in months if name <= newest), reverse=True):
         yield from (
             (i.sk, i.record) for i in table.query(AuditItem, f"audit#{name}", older, **options)
         )

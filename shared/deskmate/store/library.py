@@ -10,7 +10,6 @@ from pynamodb.attributes import NumberAttribute, UnicodeAttribute
 from pynamodb.transactions import TransactWrite
 
 from deskmate.core.library import MOST_PER_SHELF, Entry, Shelf
-from deskmate.store import table
 from deskmate.store.codec import Document
 from deskmate.store.table import Found, Item, Key
 from deskmate.store.transactions import together
@@ -37,7 +36,7 @@ def entries(found: Found, agent_id: str, shelf: Shelf) -> list[Entry]:
 def texts(agent_id: str, shelf: Shelf, names: Iterable[str]) -> dict[str, str]:
     """Those that are still there."""
     keys = {name: _text_key(agent_id, shelf, name) for name in names}
-    found = table.fetch(keys.values())
+    found = Found(keys.values())
     return {name: item.text for name, key in keys.items() if (item := found.get(key))}
 
 

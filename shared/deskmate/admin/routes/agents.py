@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from deskmate.admin import paging
 from deskmate.admin.browser import HOME, Done, Form, View
-from deskmate.admin.names import agents_by_id
+from deskmate.admin.names import Listing, agents_by_id
 from deskmate.admin.visit import Visit, page
 from deskmate.core.agents import DEFAULT_MODEL, Effort
 from deskmate.manage.forms import plain_handle
@@ -40,7 +40,7 @@ def create(visit: Visit, form: Form) -> Done:
     return Done(message, made.warnings, then=f"/admin/agents/{made.agent.id}/channels")
 
 
-@page(AGENT)
+@page(AGENT, Listing.PEOPLE)
 def profile(visit: Visit, agent_id: str) -> View:
     agent = visit.manager.agents.get(agent_id)
     if not visit.may_edit(agent):

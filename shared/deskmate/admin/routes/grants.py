@@ -2,11 +2,12 @@
 
 from deskmate.admin import paging
 from deskmate.admin.browser import Done, Form, View
+from deskmate.admin.names import Listing
 from deskmate.admin.routes.agents import AGENT
 from deskmate.admin.visit import Visit, page
 
 
-@page(f"{AGENT}/channels")
+@page(f"{AGENT}/channels", Listing.PUBLIC_CHANNELS, Listing.OWN_CHANNELS)
 def channels(visit: Visit, agent_id: str) -> View:
     agent = visit.manager.agents.editable(agent_id)
     listed = sorted(agent.grants, key=visit.names.place)

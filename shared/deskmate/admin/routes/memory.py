@@ -2,11 +2,12 @@
 
 from deskmate.admin import paging
 from deskmate.admin.browser import Done, Form, View
+from deskmate.admin.names import WHO_AND_WHERE
 from deskmate.admin.routes.agents import AGENT, agent_view
 from deskmate.admin.visit import Visit, page
 
 
-@page(f"{AGENT}/memory")
+@page(f"{AGENT}/memory", *WHO_AND_WHERE)
 def memory(visit: Visit, agent_id: str) -> View:
     wanted = visit.query.get("q", "").strip().casefold()
     found = [each for each in visit.manager.memories.of(agent_id) if wanted in each.text.casefold()]

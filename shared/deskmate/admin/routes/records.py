@@ -5,7 +5,7 @@ from datetime import date
 
 from deskmate.admin import chart, paging
 from deskmate.admin.browser import View
-from deskmate.admin.names import agents_by_id
+from deskmate.admin.names import WHO_AND_WHERE, Listing, agents_by_id
 from deskmate.admin.visit import Visit, page
 from deskmate.core.runs import MODEL_STEP
 from deskmate.core.spend import month
@@ -15,7 +15,7 @@ from deskmate.store.spend import Total
 from deskmate.store.table import DAY
 
 
-@page("/admin/runs")
+@page("/admin/runs", *WHO_AND_WHERE)
 def runs(visit: Visit) -> View:
     only = visit.query.get("agent", "")[:80] or None
     found = visit.manager.records.runs(visit.query.get("before"), paging.PAGE_SIZE, only)
@@ -23,20 +23,20 @@ def runs(visit: Visit) -> View:
     return View("runs", {"paged": paging.newest(found, visit.query), "team": team, "only": only})
 
 
-@page("/admin/runs/<ref>")
+@page("/admin/runs/<ref>", *WHO_AND_WHERE)
 def run(visit: Visit, ref: str) -> View:
     found = visit.manager.records.run(ref)
     return View("run", {"run": found, "team": agents_by_id([found.agent]), "model": MODEL_STEP})
 
 
-@page("/admin/audit")
+@page("/admin/audit", *WHO_AND_WHERE)
 def audit(visit: Visit) -> View:
     found = visit.manager.records.audit(visit.query.get("before"), paging.PAGE_SIZE)
     team = agents_by_id(record.agent for record in found.items)
     return View("audit", {"paged": paging.newest(found, visit.query), "team": team})
 
 
-@page("/admin/usage")
+@page("/admin/usage", Listing.PEOPLE)
 def usage(visit: Visit) -> View:
     months = {month(table.now() - days * DAY) for days in range(0, 366, 20)}
     asked = visit.query.get("month")

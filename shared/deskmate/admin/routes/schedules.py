@@ -2,11 +2,12 @@
 
 from deskmate.admin import paging
 from deskmate.admin.browser import Done, Form, View
+from deskmate.admin.names import WHO_AND_WHERE, Listing
 from deskmate.admin.routes.agents import AGENT, agent_view
 from deskmate.admin.visit import Visit, page
 
 
-@page(f"{AGENT}/schedules")
+@page(f"{AGENT}/schedules", *WHO_AND_WHERE, Listing.OWN_CHANNELS)
 def schedules(visit: Visit, agent_id: str) -> View:
     paged = paging.numbered(visit.manager.schedules.of(agent_id), visit.query)
     return agent_view(visit, agent_id, "schedules", paged=paged)

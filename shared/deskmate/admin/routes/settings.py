@@ -8,7 +8,7 @@ from deskmate.admin.names import agents_by_id
 from deskmate.admin.visit import Visit, page
 from deskmate.core.settings import BOUNDS, ChatType, Settings
 from deskmate.manage.changes import WORKSPACE, by_scope
-from deskmate.manage.forms import is_person, place_of
+from deskmate.manage.forms import person_of
 
 _KINDS = get_type_hints(Settings)
 _CHOICES = {name: get_args(kind) for name, kind in _KINDS.items() if get_origin(kind) is Literal}
@@ -50,8 +50,8 @@ def _scope(visit: Visit) -> str:
 
 def _place(visit: Visit, typed: str) -> str:
     """The id of a person or a channel."""
-    place = place_of(visit.names.person_id(typed) if typed.startswith("@") else typed)
-    return place if place and is_person(place) else visit.manager.grants.channel_id(typed)
+    person = person_of(visit.names.person_id(typed) if typed.startswith("@") else typed)
+    return person or visit.manager.grants.channel_id(typed)
 
 
 PAGES = (settings,)
