@@ -95,8 +95,3 @@ def _resident_bytes(pid: int) -> int:
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
             total += sum(_resident_bytes(int(child)) for child in children.read_text().split())
     return total
-
-
-if __name__ == "__main__":
-    for name, figure in measure():
-        print(f"{name}: {figure}")

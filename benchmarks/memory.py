@@ -75,8 +75,3 @@ def measure() -> list[tuple[str, str]]:
             figures.append((f"Selection from {count:,} memories", typical))
             figures.append((f"Selection from {count:,} memories, first in a process", first))
     return figures
-
-
-if __name__ == "__main__":
-    for label, figure in measure():
-        print(f"{label}: {figure}")
