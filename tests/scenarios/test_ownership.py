@@ -93,3 +93,20 @@ def test_a_late_message_goes_to_whoever_owned_the_thread_when_it_was_sent(worksp
     workspace.settle()
     workspace.say("ines", thread, "well?")
     assert thread.authors() == ["Support", "Finance", "Support", "Finance"]
+
+
+def test_an_agent_owns_the_thread_even_if_it_answers_before_ingress_has_said_so(workspace):
+    refused = []
+
+    def refuse_once(_service, _operation, body):
+        if body.get("Key", {}).get("sk") == {"S": "thread"} and not refused:
+            refused.append(body)
+            return "Unavailable"
+        return None
+
+    workspace.expects_faults = True
+    workspace.aws.before(refuse_once)
+    thread = workspace.say("ines", "#billing", "@support hello")
+    workspace.say("tomas", thread, "and order 17?")
+    assert refused
+    assert thread.authors() == ["Support", "Support"]

@@ -110,8 +110,8 @@ def route(entry: Entry, event: Event, decision: Decision | None) -> Entry | None
     token = uuid.uuid4().hex
     actions = [
         EntryItem.state.set(State.ROUTED),
-        EntryItem.event.set(event),
         EntryItem.token.set(token),
+        *([EntryItem.event.set(event)] if event != entry.event else []),
         *([EntryItem.decision.set(decision)] if decision else []),
         *table.due_at(table.now() + OVERDUE_SECONDS),
     ]
@@ -141,9 +141,13 @@ def owed(found: Found, ticket: Ticket) -> Message | None:
 def mark_answered(ticket: Ticket) -> None:
     at = ticket_key(ticket)
     item = table.amend(at, [EntryItem.answered.add({ticket.agent})], EntryItem.event.exists())
-    woken = item.decision.tickets if item and isinstance(item.decision, Wake) else ()
-    if item and item.answered >= {each.agent for each in woken}:
-        _close(at, _tombstone_seconds(item.event))
+    wake = item.decision if item and isinstance(item.decision, Wake) else None
+    if item is None or (wake and {each.agent for each in wake.tickets} - item.answered):
+        return
+    if wake and item.state == State.ROUTED:
+        # Whoever routed it may have died, and nobody carries out a closed entry's decision.
+        threads.record(ticket.place.channel, ticket.root, wake.changes)
+    _close(at, _tombstone_seconds(item.event))
 
 
 def revise(message: Message) -> None:

@@ -42,7 +42,7 @@ class Lease:
 
     @classmethod
     def acquire(cls, conversation: str) -> "Lease | None":
-        """None while someone else holds it."""
+        """None while someone else holds it, or if there is no such conversation."""
         epoch = uuid.uuid4().hex
         actions = [
             ConversationItem.epoch.set(epoch),
@@ -54,7 +54,8 @@ class Lease:
             ConversationItem.leased_until <= table.now()
         )
         own_retry = ConversationItem.epoch == epoch
-        item = table.update(conversations.key(conversation), actions, free | own_retry)
+        condition = ConversationItem.pk.exists() & (free | own_retry)
+        item = table.amend(conversations.key(conversation), actions, condition)
         return cls(item) if item else None
 
     def poll(self) -> Conversation:

@@ -5,6 +5,8 @@ it. Each of them then commits that decision, which is idempotent, before it rout
 so a follow-up cannot overtake a handoff. Only the first announces it.
 """
 
+from collections.abc import Collection
+
 from deskmate.aws.telemetry import count, log_fault, logger
 from deskmate.core.access import Clearance, Why
 from deskmate.core.messages import Event, Message
@@ -21,15 +23,16 @@ from deskmate.turns.services import Services
 _NOTICE_SECONDS = 600
 
 
-def admit(services: Services, channel: str, root: str) -> None:
+def admit(services: Services, channel: str, root: str, likely: Collection[str] = ()) -> None:
+    """`likely` guesses which Agents are addressed, and saves a read when it is right."""
     try:
-        while not _admit_in_order(services, channel, root):
+        while not _admit_in_order(services, channel, root, likely):
             logger.debug("admit_overtaken")
     except PostponedError:
         logger.info("admit_postponed", extra={"channel": channel, "root": root})
 
 
-def _admit_in_order(services: Services, channel: str, root: str) -> bool:
+def _admit_in_order(services: Services, channel: str, root: str, likely: Collection[str]) -> bool:
     """False if another worker routed an entry first, so the thread must be read again."""
     thread = inbox.open_in(channel, root)
     changes = list(thread.changes)
@@ -41,7 +44,7 @@ def _admit_in_order(services: Services, channel: str, root: str) -> bool:
             changes += changes_of(entry.event, entry.decision)
             continue
         standing = Thread.before(entry.event.at, changes, thread.assignment)
-        event, decision, clearance = _decision_for(services, entry, standing)
+        event, decision, clearance = _decision_for(services, entry, standing, likely)
         if not inbox.route(entry, event, decision):
             return False
         changes += changes_of(event, decision)
@@ -56,16 +59,16 @@ def _admit_in_order(services: Services, channel: str, root: str) -> bool:
 
 
 def _decision_for(
-    services: Services, entry: Entry, thread: Thread
+    services: Services, entry: Entry, thread: Thread, likely: Collection[str]
 ) -> tuple[Event, Decision | None, Clearance | None]:
     if entry.state is State.ROUTED:
         return entry.event, entry.decision, None
     try:
-        return decide(services, entry.event, thread)
+        return decide(services, entry.event, thread, likely)
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         # A fault in our own logic would recur, and hold up every later message in the thread.
         log_fault("routing_failed", error)
-        count("RoutingFaults")
+        count("Faults")
         return entry.event, Refuse(Why.FAULT), None
 
 

@@ -1,6 +1,6 @@
 """Gathering the facts that the router needs, in as few round trips as they allow."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -30,7 +30,7 @@ class PostponedError(Exception):
 
 
 def decide(
-    services: Services, event: Event, thread: Thread
+    services: Services, event: Event, thread: Thread, likely: Collection[str]
 ) -> tuple[Event, Decision | None, Clearance | None]:
     """The event as it should be stored, and its decision if it is one for the router."""
     if isinstance(event, Press) and event.action in RESENDS:
@@ -41,7 +41,7 @@ def decide(
     if not isinstance(event, Message):
         return event, None, None
 
-    keys = access.keys(event.sender, event.place, [thread.owner] if thread.owner else [])
+    keys = access.keys(event.sender, event.place, [*filter(None, [thread.owner]), *likely])
     keys += [facts.GROUPS, facts.channel(event.place.channel), backlog.key(event.sender)]
     directory = services.directory(Found(keys))
     if event.shows_agent_view and event.place.chat_type == "direct":

@@ -23,9 +23,10 @@ def start(services: Services, message: Message, wake: Wake) -> None:
 
 def commit(services: Services, message: Message, wake: Wake) -> Conversation:
     """Safe to repeat: a ticket that was already answered is dropped by the worker it wakes."""
-    threads.record(message.place.channel, message.root, wake.changes)
     conversation = conversations.enqueue(wake.conversation, wake.tickets)
     services.queue.send(conversation.id, conversation.wakes)
+    # Last, as the turn has no need of it. If the turn ends first, `inbox.mark_answered` does it.
+    threads.record(message.place.channel, message.root, wake.changes)
     return conversation
 
 
