@@ -15,6 +15,11 @@ INSTALL = $(UV) pip install --quiet --no-deps --only-binary :all: --link-mode co
 COMPILE = $(UV) run --quiet --no-project --python "$(LAMBDA_PYTHON)" python -m compileall \
 	-q -f -j 0 --invalidation-mode unchecked-hash -s $(TARGET) -p /opt/python $(TARGET)
 
+# botocore looks through every service that it has a description of before it makes a client.
+AWS_SERVICES = dynamodb lambda secretsmanager sqs
+DROP_OTHER_SERVICES = find $(TARGET) -path '*/botocore/data/*' -type d -prune \
+	$(foreach service,$(AWS_SERVICES),! -name $(service)) -exec rm -rf {} +
+
 .PHONY: build-AppLayer build-SmallLayer build-LargeLayer
 
 build-SmallLayer: layers/small.txt
@@ -22,6 +27,7 @@ build-LargeLayer: layers/large.txt
 build-SmallLayer build-LargeLayer: $(UV)
 	$(INSTALL) -r $(filter %.txt,$^)
 	rm -rf $(TARGET)/bin
+	$(DROP_OTHER_SERVICES)
 	$(COMPILE)
 
 build-AppLayer: $(UV)

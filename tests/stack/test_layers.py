@@ -41,6 +41,14 @@ def test_the_layers_fit_lambdas_size_limit():
     assert sum(path.stat().st_size for layer in LAYERS for path in files(layer)) < 250 * 2**20
 
 
+def test_botocore_describes_just_the_services_that_the_functions_call():
+    sources = "".join(path.read_text() for path in files("AppLayer", "*.py"))
+    # Only the CLI asks CloudFormation.
+    called = set(re.findall(r'\.client\("([\w-]+)"\)', sources)) - {"cloudformation"}
+    data = made(".aws-sam/build/SmallLayer/python/botocore/data")
+    assert {path.name for path in data.iterdir() if path.is_dir()} == called
+
+
 def test_the_playground_and_the_cli_are_never_deployed():
     packages = {path.name for path in made(".aws-sam/build/AppLayer/python/deskmate").iterdir()}
     assert "lambdas" in packages

@@ -21,6 +21,7 @@ from deskmate.slack import events
 from deskmate.slack.api import Json
 from deskmate.store.workspace import NotInstalledError
 from deskmate.turns.reception import Reception
+from deskmate.turns.services import Services
 
 # Bolt logs whole payloads, so nothing that it says is kept.
 _SILENT = logging.getLogger("bolt")
@@ -35,8 +36,8 @@ _PATIENCE_SECONDS = 10
 
 def build(runtime: Runtime) -> Handler:
     secret = wiring.slack_secret(runtime)
-    reception = Reception(wiring.services(runtime, secret, _PATIENCE_SECONDS))
-    app = _app(reception)
+    services = wiring.services(runtime, secret, _PATIENCE_SECONDS)
+    app = _app(Reception(runtime.clock), services)
     bolt = SlackRequestHandler(app)
     # After the adapter, which installs a runner that would build its client mid-request.
     app.listener_runner.lazy_listener_runner = _LazyRunner(_SILENT, runtime.aws.client("lambda"))
@@ -62,7 +63,7 @@ def build(runtime: Runtime) -> Handler:
     return handler
 
 
-def _app(reception: Reception) -> App:
+def _app(reception: Reception, services: Services) -> App:
     app = App(
         name=_SILENT.name,
         logger=_SILENT,
@@ -102,8 +103,11 @@ def _app(reception: Reception) -> App:
         ack()
 
     def admit(context: BoltContext) -> None:
+        # Half of the code that ingress runs, and the acknowledgement needs none of it.
+        from deskmate.turns.follow_up import follow_up
+
         try:
-            reception.follow_up(context["event"])
+            follow_up(services, context["event"], reception.workspace())
         except Exception as error:  # noqa: BLE001 (the lazy call's boundary: the refresher retries)
             log_fault("admit_failed", error)
             count("Faults")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from deskmate.core import prompt
 from deskmate.core.reply.relay import Relay, eligible
 from deskmate.core.steps import Json
-from deskmate.tools import assignments, management, message, presentation, questions, schedules
+from deskmate.tools import assignments, message, presentation, questions, schedules
 from deskmate.tools.connections import Connections
 from deskmate.tools.draft import Draft
 from deskmate.tools.knowledge import Knowledge
@@ -15,7 +15,13 @@ from deskmate.tools.tool import Tool
 from deskmate.turns.room import room_of
 from deskmate.turns.turn import Turn
 
-_WEB_SEARCH = {"type": "web_search_20260318", "name": "web_search", "max_uses": 5}
+_WEB_SEARCH = {
+    "type": "web_search_20260318",
+    "name": "web_search",
+    "max_uses": 5,
+    # Otherwise it searches through code execution, which some models refuse.
+    "allowed_callers": ["direct"],
+}
 _CITE = "When your answer rests on a web search, link to the pages that it came from."
 _NO_ACCOUNTS = (
     "Your connections and repositories are switched off here, because people outside this "
@@ -53,7 +59,6 @@ class Outfitter:
             turn_id=turn.claim.id,
         )
         relay, allowed = Relay(streams), accounts.result()
-        public_url = turn.services.switches.public_url
         tools = [
             *presentation.tools(draft, relay, streams=streams, may_decline=turn.may_decline),
             message.tool(room_of(turn), draft),
@@ -61,7 +66,7 @@ class Outfitter:
             schedules.tool(situation),
             assignments.tool(situation),
             *offer.tools,
-            *management.tools(situation, self._connections.outside, public_url),
+            *(self._management(turn, situation) if agent.is_system else ()),
             *(allowed or ()),
         ]
         system = (
@@ -73,6 +78,13 @@ class Outfitter:
         return Kit(
             "\n\n".join(filter(None, system)), tools, [_WEB_SEARCH] * agent.web_search, relay
         )
+
+    def _management(self, turn: Turn, situation: Situation) -> list[Tool]:
+        # It brings in the whole of `manage`, which no other Agent's cold start should wait for.
+        from deskmate.tools import management
+
+        public_url = turn.services.switches.public_url
+        return management.tools(situation, self._connections.outside, public_url)
 
     def _accounts(self, turn: Turn) -> list[Tool] | None:
         """None where the Agent has some and may not use them."""

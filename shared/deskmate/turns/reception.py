@@ -1,5 +1,6 @@
-"""Ingress's two halves: what is done before Slack is acknowledged, and what is done after."""
+"""What ingress does before Slack is acknowledged."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from deskmate.aws.telemetry import count
@@ -19,22 +20,19 @@ from deskmate.core.messages import (
 )
 from deskmate.core.workspace import Workspace
 from deskmate.store import facts, inbox, threads, workspace
-from deskmate.turns import home, lifecycle
-from deskmate.turns.admit import admit
-from deskmate.turns.services import Services
 
 _CACHE_SECONDS = 50
 
 
 class Reception:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
         self._cached: tuple[float, Workspace] | None = None
         self._foreign_groups: set[str] = set()
 
     def workspace(self) -> Workspace:
         """Good enough to tell chatter from a request. Nothing is authorised from it."""
-        now = self._services.clock()
+        now = self._clock()
         if self._cached is None or now - self._cached[0] > _CACHE_SECONDS:
             self._cached = now, workspace.load()
         return self._cached[1]
@@ -59,26 +57,13 @@ class Reception:
             case TabOpened() | TokenRevoked():
                 return True
         if former_id := self.workspace().former_ids.get(event.place.channel):
+            # Rare, and its imports would delay every cold start's acknowledgement.
+            from deskmate.turns import lifecycle
+
             lifecycle.adopt_thread(former_id, event.place.channel, event.root)
         wanted = self._wanted(event)
         # A retry means that the first attempt may have died just after it stored the event.
         return wanted is not None and (inbox.receive(wanted) or is_retry)
-
-    def follow_up(self, event: Event | Signal) -> None:
-        match event:
-            case ViewChanged():
-                home.note_agent_view()
-            case TabOpened():
-                home.opened(self._services, event)
-            case TokenRevoked():
-                lifecycle.disconnect(self._services)
-            case Message(cause=Cause.REACTED):
-                if root := threads.root_of(event.place.channel, event.ts):
-                    admit(self._services, event.place.channel, root)
-            case AppReplied() | EventsDropped() | PersonChanged():
-                pass
-            case _:
-                admit(self._services, event.place.channel, event.root)
 
     def _wanted(self, event: Event) -> Event | None:
         if isinstance(event, Message) and event.cause is Cause.REACTED:
