@@ -1,30 +1,15 @@
 """Try every point of every scenario: `python -m tests.soak`."""
 
 import argparse
-import os
 import re
 import sys
-import traceback
 from collections import Counter
-from contextlib import redirect_stdout
-from pathlib import Path
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
-from deskmate.aws.telemetry import logger
-from deskmate.playground.cloud.aws import LocalAws
 from tests.soak.scenarios import SCENARIOS
-from tests.soak.trial import attempt, distinct, points
-
-
-def soak(aws, chosen):
-    results = Counter()
-    for point in chosen:
-        try:
-            results["held" if attempt(aws, point).struck else "not reached"] += 1
-        except Exception as error:  # noqa: BLE001 (one point's boundary: the rest still run)
-            results["BROKEN"] += 1
-            where = traceback.extract_tb(error.__traceback__)[-1].line
-            print(f"BROKEN {point}\n    {where}\n    {error!r:.600}", file=sys.stderr)
-    return results
+from tests.soak.trial import distinct, points
+from tests.soak.worker import local_aws, result_of
 
 
 def summary(results):
@@ -36,17 +21,16 @@ def main():
     parser.add_argument("scenarios", nargs="*", help=f"some of: {', '.join(SCENARIOS)}")
     parser.add_argument("--distinct", action="store_true", help="skip points that repeat others")
     parser.add_argument("--only", default="", help="a pattern for the points' names")
+    parser.add_argument("--jobs", type=int, help="how many processes; one per core by default")
     options, total = parser.parse_args(), Counter()
-    logger.registered_handler.setLevel("CRITICAL")
-    # Metrics are printed.
-    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere), LocalAws() as aws:
-        plain = points(aws, "whole_answer")
+    plain = points(local_aws(), "whole_answer")
+    with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
         for scenario in options.scenarios or SCENARIOS:
-            every = points(aws, scenario)
+            every = points(local_aws(), scenario)
             chosen = distinct(every, plain) if options.distinct else every
             chosen = [point for point in chosen if re.search(options.only, str(point))]
-            total += (results := soak(aws, chosen))
-            print(f"{scenario} ({len(every)} points): {summary(results)}", file=sys.stderr)
+            total += (results := Counter(pool.map(result_of, chosen)))
+            print(f"{scenario} ({len(every)} points): {summary(results)}", flush=True)
     print(summary(total))
     return bool(total["BROKEN"])
 
