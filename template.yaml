@@ -496,10 +496,6 @@ Resources:
         - Id: faults
           ReturnData: false
           MetricStat: {Stat: Sum, Period: 900, Metric: {Namespace: Deskmate, MetricName: Faults}}
-        - Id: turns
-          ReturnData: false
-          MetricStat:
-            {Stat: Sum, Period: 900, Metric: {Namespace: Deskmate, MetricName: TurnsFailed}}
         - Id: requests
           ReturnData: false
           MetricStat:
@@ -571,7 +567,6 @@ Resources:
           {"type": "metric", "width": 8, "properties": {
             "title": "Faults", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
               ["Deskmate", "Faults"],
-              ["Deskmate", "RoutingFaults"],
               ["Deskmate", "RepliesUndeliverable"],
               ["Deskmate", "AppRateLimited"],
               ["Deskmate", "Disconnected"],

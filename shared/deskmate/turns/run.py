@@ -70,6 +70,8 @@ def run_turn(
     backlog.remove(turn.ticket.sender, done)
     lease.finish(done, memo)
     count(f"Turns{outcome.ending.title()}")
+    if outcome.ending is Ending.FAILED:
+        count("Faults")
     facts = {"turn": turn.claim.id, "agent": turn.agent.id, "cause": outcome.cause}
     logger.info("turn_ended", extra={"ending": outcome.ending, **facts})
 
