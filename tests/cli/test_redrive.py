@@ -76,7 +76,7 @@ def redrive(workspace):
 
 
 @pytest.mark.parametrize(
-    "steps", ["redrive redrive tick retry", "redrive retry tick", "retry redrive tick"]
+    "steps", ["redrive redrive tick retry", "redrive retry tick", "retry days redrive tick"]
 )
 def test_a_turn_whose_sender_was_told_is_answered_once_whoever_asks_first(running, told, steps):
     [notice], outputs = told.replies(), []
@@ -89,7 +89,7 @@ def test_a_turn_whose_sender_was_told_is_answered_once_whoever_asks_first(runnin
         elif step == "retry":
             running.press("ines", notice, "Retry")
         else:
-            running.wait(60)
+            running.wait(3 * 86_400 if step == "days" else 60)
     assert ("retried already" if steps.startswith("retry") else "It runs again") in outputs[0]
     assert (told.bodies()[1:], told.status, letters(running)) == (["Yes."], None, 0)
     [request] = running.model.requests

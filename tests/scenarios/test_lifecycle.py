@@ -136,6 +136,17 @@ def test_a_waiting_message_is_answered_once_under_its_channels_new_id(
     assert (thread.status, list(table.due_now())) == (None, [])
 
 
+def test_a_message_whose_event_comes_after_the_new_id_is_answered_there(workspace, slack, deal):
+    with slack.holding_events() as held:
+        root = workspace.send("ines", "#deal", "@support hello").root
+    slack.change_id(deal)
+    workspace.settle()
+    slack.redeliver(held[0])
+    workspace.settle()
+    workspace.wait(60)
+    assert workspace.thread(root).authors() == ["Support"]
+
+
 def test_a_draft_gives_way_to_one_answer_however_late_the_new_id_is_announced(
     workspace, slack, model, deal
 ):

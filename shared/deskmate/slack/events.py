@@ -1,12 +1,11 @@
 """Slack's payloads, as the events and signals that Deskmate acts on."""
 
-import hashlib
 import re
 from dataclasses import replace
 
 import msgspec
 
-from deskmate.core.buttons import RESENDS
+from deskmate.core.buttons import press_id
 from deskmate.core.messages import (
     AppJoined,
     AppReplied,
@@ -187,9 +186,7 @@ def _press(body: Json) -> Press:
     if channel is None:
         # On the Home tab, every press counts.
         return Press(f"press:{at}", at, Place(sender, "direct"), "home", sender, name, value)
-    # Sending a message again counts once. The other presses keep their own count.
-    once = f"{sender} {name} {value} {'' if name in RESENDS else at}"
-    entry = f"press:{hashlib.sha256(once.encode(errors='replace')).hexdigest()[:24]}"
+    entry = press_id(sender, name, value, at)
     root, _, value = value.partition(" ")
     root = root if _TS.fullmatch(root) else "button"
     thread = container.get("thread_ts") or body.get("message", {}).get("thread_ts")

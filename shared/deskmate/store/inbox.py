@@ -181,9 +181,9 @@ def _close(at: Key[EntryItem], seconds: int) -> None:
 
 
 def _tombstone_seconds(event: Event) -> int:
-    # A reaction counts once, however much later it is taken off and put back.
-    reacted = isinstance(event, Message) and event.cause is Cause.REACTED
-    return threads.POINTER_SECONDS if reacted else TOMBSTONE_SECONDS
+    # A reaction, or a message that a button sends again, counts once however late it is repeated.
+    once = isinstance(event, Message) and (event.cause is Cause.REACTED or "press:" in event.id)
+    return threads.POINTER_SECONDS if once else TOMBSTONE_SECONDS
 
 
 def _key(event: Event) -> Key[EntryItem]:

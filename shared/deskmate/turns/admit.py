@@ -52,7 +52,9 @@ def _admit_in_order(services: Services, channel: str, root: str, likely: Collect
             carry_out(services, event, decision, clearance)
         except SlackError as error:
             logger.warning("notice_not_sent", extra={"method": error.method, "code": error.code})
-            if error.passing and services.clock() - float(event.at) < _NOTICE_SECONDS:
+            # If the channel has a new id, the refresher will move the entry there.
+            may_clear = error.passing or error.code == "channel_not_found"
+            if may_clear and services.clock() - float(event.at) < _NOTICE_SECONDS:
                 continue
         _settle(event, decision)
     return True

@@ -11,10 +11,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from deskmate.aws.telemetry import count, log_fault, logger
-from deskmate.core import buttons
 from deskmate.core.access import Why
 from deskmate.core.agents import SYSTEM_AGENT
-from deskmate.core.buttons import Action
 from deskmate.core.conversations import Claim, Ticket
 from deskmate.core.messages import Cause
 from deskmate.core.reply.reply import Reply
@@ -24,7 +22,16 @@ from deskmate.slack.api import SlackError, Trouble
 from deskmate.store import backlog, inbox
 from deskmate.store.lease import Lease
 from deskmate.store.table import Found
-from deskmate.turns import access, accounting, asking, closing, refusals, scheduled, status
+from deskmate.turns import (
+    access,
+    accounting,
+    asking,
+    closing,
+    refusals,
+    scheduled,
+    status,
+    stranded,
+)
 from deskmate.turns.outcome import Ending, Failure, HaltError, Outcome, halted
 from deskmate.turns.presenter import Presenter, Sending
 from deskmate.turns.services import Services
@@ -150,10 +157,8 @@ def _halted(
     turn: Turn, presenter: Presenter, writes: Writes, cause: Why | request.Cause | Failure | None
 ) -> Outcome:
     presenter.stop_showing()
-    said = [message.ts for message in turn.messages if message.cause is Cause.SAID]
-    ticket, run_id = turn.ticket, turn.claim.id
-    retry = buttons.resend(Action.RETRY, "Retry", ticket.root, ticket.agent, said, run_id)
-    outcome = halted(cause, presenter.shown, writes.reports(), run_id, retry if said else None)
+    retry = stranded.retry_button(turn)
+    outcome = halted(cause, presenter.shown, writes.reports(), turn.claim.id, retry)
     return replace(outcome, meter=turn.meter)
 
 
