@@ -1,5 +1,6 @@
 """What it costs a turn to learn what its Agent knows, by the number of memories."""
 
+import statistics
 import time
 
 from deskmate.core.access import Person
@@ -50,14 +51,16 @@ def situation(agent_id: str, slack: LocalSlack) -> Situation:
     )
 
 
-def offer(knowledge: Knowledge, asking: Situation, aws: LocalAws, slack: LocalSlack) -> str:
+def offer(
+    knowledge: Knowledge, asking: Situation, aws: LocalAws, slack: LocalSlack
+) -> tuple[float, str]:
     """This thread's CPU time, which leaves out the stand-ins'."""
     aws.calls.clear()
     slack.calls.clear()
     start = time.thread_time()
     knowledge.offer(asking, ASKED)
     spent = (time.thread_time() - start) * 1e3
-    return f"{spent:.1f} ms; table reads: {len(aws.calls)}; Slack calls: {len(slack.calls)}"
+    return spent, f"{spent:.1f} ms; table reads: {len(aws.calls)}; Slack calls: {len(slack.calls)}"
 
 
 def measure() -> list[tuple[str, str]]:
@@ -69,9 +72,8 @@ def measure() -> list[tuple[str, str]]:
         Knowledge().offer(situation("warm-up", slack), ASKED)
         for count in (0, 100, 1_000):
             fill(f"agent-{count}", count, places)
-            knowledge, asking = Knowledge(), situation(f"agent-{count}", slack)
-            first, *later = (offer(knowledge, asking, aws, slack) for _ in range(6))
-            typical = sorted(later, key=lambda figure: float(figure.split()[0]))[len(later) // 2]
-            figures.append((f"Selection from {count:,} memories", typical))
-            figures.append((f"Selection from {count:,} memories, first in a process", first))
+            processes, asking = [Knowledge() for _ in range(5)], situation(f"agent-{count}", slack)
+            for when in (", first in a process", ""):
+                _, typical = statistics.median_low(offer(p, asking, aws, slack) for p in processes)
+                figures.append((f"Selection from {count:,} memories{when}", typical))
     return figures

@@ -6,7 +6,7 @@ from pynamodb.exceptions import TransactWriteError
 from deskmate.core import memory as rules
 from deskmate.core.messages import Place
 from deskmate.manage import memories as manage
-from deskmate.store import memories
+from deskmate.store import memories, table
 from deskmate.tools.knowledge import Knowledge
 from deskmate.tools.memory import MOST_PER_REPLY
 from deskmate.tools.recall import MOST_LOOKUPS
@@ -25,6 +25,13 @@ def test_saves_and_forgets_are_the_requesters_writes_and_say_what_they_do(desk):
         (Effect.WRITE, Approval.IF_EXPOSED, True, "Updating memory…")
     }
     assert [memory.text for memory in memories.load_all("support")] == ["Old."]
+
+
+def test_a_memory_that_a_later_release_wrote_is_not_misread(desk):
+    memory = memories.load("support", desk.remember("#billing", "Old."))
+    table.put(memories.key("support", memory.id).new(memory=memory, format=2))
+    with pytest.raises(table.NewerFormatError):
+        memories.load_all("support")
 
 
 def test_each_private_save_is_shown_with_a_button_of_its_own(desk):

@@ -43,7 +43,7 @@ def load(agent_id: str, memory_id: str) -> Memory | None:
 
 
 def load_all(agent_id: str) -> list[Memory]:
-    # Parsing every attribute and building a model from them would take three times as long.
+    # Parsing every attribute and building a model from them would more than double the time.
     wanted = ["format", "memory"]
     items = MemoryItem.query(_partition(agent_id), consistent_read=True, attributes_to_get=wanted)
     return [_memory_in(row) for page in items.page_iter for row in page["Items"]]
