@@ -4,14 +4,19 @@ from contextlib import closing
 
 import pytest
 
+from deskmate.core.steps import Abandoned, TextArrived
 from deskmate.model.claude import Claude
 from deskmate.model.providers import AnthropicApi
-from deskmate.model.request import Cause, Interrupted, ModelError
+from deskmate.model.request import Interrupted, ModelCause, ModelError
 from deskmate.playground.model.script import Fail, Pause, Turn
 from tests.model.talk import MODEL, ask
 
 FOREVER = 3600
-BREAKS = {"cut": Cause.CUT_OFF, "closed": Cause.CUT_OFF, "overloaded": Cause.OVERLOADED}
+BREAKS = {
+    "cut": ModelCause.CUT_OFF,
+    "closed": ModelCause.CUT_OFF,
+    "overloaded": ModelCause.OVERLOADED,
+}
 
 
 def cause_of(action, *arguments, **options):
@@ -23,18 +28,18 @@ def cause_of(action, *arguments, **options):
 @pytest.mark.parametrize(
     ("failure", "cause"),
     [
-        (Fail(400), Cause.REJECTED),
-        (Fail(400, error_code="request_body_too_large_after_decoding"), Cause.TOO_LARGE),
-        (Fail(401), Cause.CREDENTIALS),
-        (Fail(402), Cause.SPEND_LIMIT),
-        (Fail(403), Cause.CREDENTIALS),
-        (Fail(404), Cause.UNKNOWN_MODEL),
-        (Fail(413), Cause.TOO_LARGE),
-        (Fail(429), Cause.RATE_LIMITED),
-        (Fail(429, error_code="enforced_spend_limit_reached"), Cause.SPEND_LIMIT),
-        (Fail(429, error_code="contract_spend_limit_reached"), Cause.SPEND_LIMIT),
-        (Fail(500), Cause.OVERLOADED),
-        (Fail(529), Cause.OVERLOADED),
+        (Fail(400), ModelCause.REJECTED),
+        (Fail(400, error_code="request_body_too_large_after_decoding"), ModelCause.TOO_LARGE),
+        (Fail(401), ModelCause.CREDENTIALS),
+        (Fail(402), ModelCause.SPEND_LIMIT),
+        (Fail(403), ModelCause.CREDENTIALS),
+        (Fail(404), ModelCause.UNKNOWN_MODEL),
+        (Fail(413), ModelCause.TOO_LARGE),
+        (Fail(429), ModelCause.RATE_LIMITED),
+        (Fail(429, error_code="enforced_spend_limit_reached"), ModelCause.SPEND_LIMIT),
+        (Fail(429, error_code="contract_spend_limit_reached"), ModelCause.SPEND_LIMIT),
+        (Fail(500), ModelCause.OVERLOADED),
+        (Fail(529), ModelCause.OVERLOADED),
     ],
 )
 def test_each_http_error_has_its_cause(model, claude, failure, cause):
@@ -75,20 +80,20 @@ def test_a_closed_port_is_unreachable():
         reserved.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{reserved.getsockname()[1]}"
         with closing(Claude(AnthropicApi(lambda: "key", url))) as claude:
-            assert cause_of(ask, claude) == Cause.UNREACHABLE
+            assert cause_of(ask, claude) == ModelCause.UNREACHABLE
 
 
 @pytest.mark.parametrize("key", ["", "wrong", "two\nlines", "clé"])
 def test_a_bad_key_is_named_as_the_cause(model, key):
     with closing(Claude(AnthropicApi(lambda: key, model.url))) as claude:
-        assert cause_of(claude.check, MODEL) == cause_of(ask, claude) == Cause.CREDENTIALS
+        assert cause_of(claude.check, MODEL) == cause_of(ask, claude) == ModelCause.CREDENTIALS
 
 
 def test_a_model_is_checked_without_a_message(model, claude):
     claude.check(MODEL)
     for name in ("claude-nope", "a/b?c", "..", ""):
-        assert cause_of(claude.check, name) == Cause.UNKNOWN_MODEL
-    assert cause_of(ask, claude, model="claude-nope") == Cause.UNKNOWN_MODEL
+        assert cause_of(claude.check, name) == ModelCause.UNKNOWN_MODEL
+    assert cause_of(ask, claude, model="claude-nope") == ModelCause.UNKNOWN_MODEL
     assert model.requests == []
 
 
@@ -122,7 +127,7 @@ def test_nothing_is_relayed_after_an_interruption(model, claude):
     seen = []
     with pytest.raises(Interrupted):
         ask(claude, on_event=seen.append, interrupted=lambda: bool(seen))
-    assert len(seen) == 1
+    assert [type(event) for event in seen] == [TextArrived, Abandoned]
     assert model.requests[0].abandoned.wait(30)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from deskmate.model.claude import Claude
 from deskmate.model.providers import AnthropicApi, Bedrock
-from deskmate.model.request import Cause, ModelError
+from deskmate.model.request import ModelCause, ModelError
 from deskmate.playground.model.script import Fail, Turn, Use
 from tests.model.talk import LOOKUP, MODEL, after, ask, user
 
@@ -36,10 +36,10 @@ def test_web_search_is_offered_only_where_the_provider_has_it(bedrock, claude, m
 @pytest.mark.parametrize(
     ("response", "cause"),
     [
-        (Fail(429), Cause.RATE_LIMITED),
-        (Fail(503), Cause.OVERLOADED),
-        (Turn("Half an", ending="overloaded"), Cause.OVERLOADED),
-        (Turn("Half an", ending="cut"), Cause.CUT_OFF),
+        (Fail(429), ModelCause.RATE_LIMITED),
+        (Fail(503), ModelCause.OVERLOADED),
+        (Turn("Half an", ending="overloaded"), ModelCause.OVERLOADED),
+        (Turn("Half an", ending="cut"), ModelCause.CUT_OFF),
     ],
 )
 def test_bedrocks_failures_have_the_usual_causes(bedrock, model, response, cause):
@@ -51,10 +51,10 @@ def test_bedrocks_failures_have_the_usual_causes(bedrock, model, response, cause
 def test_a_check_on_bedrock_asks_for_one_token_and_notices_a_refusal(bedrock, model):
     bedrock.check(MODEL)
     assert model.requests[0].body["max_tokens"] == 1
-    with pytest.raises(ModelError, match=Cause.REJECTED):
+    with pytest.raises(ModelError, match=ModelCause.REJECTED):
         bedrock.check("claude-none")
     model.aws_keys = ("local", "another secret")
-    with pytest.raises(ModelError, match=Cause.CREDENTIALS):
+    with pytest.raises(ModelError, match=ModelCause.CREDENTIALS):
         bedrock.check(MODEL)
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from deskmate.core.steps import ArgumentsArrived, CallEnded, CallStarted, TextArrived
+from deskmate.core.steps import ArgumentsArrived, CallStarted, TextArrived
 from deskmate.playground.model.script import Block, Pause, Say, Turn, Use
 from tests.model.talk import after, ask, assistant, text, user
 
@@ -22,7 +22,6 @@ def test_text_and_arguments_are_relayed_in_order(model, claude):
         CallStarted(call.id, "lookup"),
         ArgumentsArrived('{"id'),
         ArgumentsArrived('":7}'),
-        CallEnded(),
     ]
     assert (step.text, call.arguments, step.stop_reason) == ("Looking", {"id": 7}, "tool_use")
     assert step.usage.output == model.requests[0].usage["output_tokens"]
@@ -68,9 +67,7 @@ def test_every_stop_reason_reaches_the_caller(model, claude, reason):
 
 def test_a_call_that_never_closes_still_ends(model, claude):
     model.script(Turn(Use("lookup"), stop_reason="schema_enforcement_failed"))
-    seen = []
-    assert ask(claude, on_event=seen.append).calls[0].arguments is None
-    assert seen[-1] == CallEnded()
+    assert ask(claude).calls[0].arguments is None
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from deskmate.core.spend import cost, month
 from deskmate.core.steps import Usage
-from deskmate.playground.model.script import Fail, Use
+from deskmate.playground.model.script import Fail, Turn, Use
 from deskmate.store import runs, spend
 
 READ = Use("message", {"action": "read"})
@@ -38,6 +38,15 @@ def test_a_run_records_steps_and_cost_but_no_content(workspace, slack, model):
     for payer in ("workspace", "agent", "person"):
         assert [total.cost for total in spend.totals(this_month, payer)] == [paid]
     assert [(total.id, total.cost) for _, total in spend.daily(this_month)] == [("support", paid)]
+
+
+def test_a_response_that_breaks_off_is_still_charged(workspace, model):
+    model.script(Turn("word " * 400, ending="cut"))
+    workspace.say("ines", "#billing", "@support hello")
+    [run] = runs.newest_first()
+    assert (run.ending, run.meter.usage.output) == ("failed", 500)
+    [total] = spend.totals(month(run.started), "workspace")
+    assert total.cost == pytest.approx(cost(run.model, run.meter.usage), abs=1e-6)
 
 
 def test_each_cap_turns_away_only_what_it_covers_until_the_month_ends(workspace, slack, model):

@@ -25,14 +25,6 @@ class ArgumentsArrived:
 
 
 @dataclass(frozen=True)
-class CallEnded:
-    """The call that started last has all the arguments it will get."""
-
-
-StepEvent = TextArrived | CallStarted | ArgumentsArrived | CallEnded
-
-
-@dataclass(frozen=True)
 class Call:
     id: str
     name: str
@@ -54,6 +46,16 @@ class Usage:
             self.cache_read + other.cache_read,
             self.cache_write + other.cache_write,
         )
+
+
+@dataclass(frozen=True)
+class Abandoned:
+    """The response will never be whole, but what came of it is still paid for."""
+
+    usage: Usage
+
+
+StepEvent = TextArrived | CallStarted | ArgumentsArrived | Abandoned
 
 
 @dataclass(frozen=True)

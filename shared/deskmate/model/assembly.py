@@ -1,14 +1,13 @@
 """Builds a step from the API's raw stream events, in time linear in their size."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
 from deskmate.core.steps import (
     ArgumentsArrived,
     Call,
-    CallEnded,
     CallStarted,
     Json,
     Step,
@@ -16,6 +15,8 @@ from deskmate.core.steps import (
     TextArrived,
     Usage,
 )
+
+_CHARACTERS_PER_TOKEN = 4
 
 
 @dataclass
@@ -57,17 +58,12 @@ class Assembly:
             case "content_block_delta":
                 yield from _extend(self._blocks[event["index"]], event["delta"])
             case "content_block_stop":
-                block = self._blocks[event["index"]]
-                block.closed = True
-                if block.is_call:
-                    yield CallEnded()
+                self._blocks[event["index"]].closed = True
             case "message_delta":
                 self._stop_reason = event["delta"].get("stop_reason") or self._stop_reason
                 self._count(event.get("usage", {}))
             case "message_stop":
                 self._stopped = True
-                if any(block.is_call and not block.closed for block in self._blocks.values()):
-                    yield CallEnded()
 
     def step(self) -> Step | None:
         """The finished step, or None if the stream never reached its end."""
@@ -85,13 +81,21 @@ class Assembly:
             elif (kind := fields["type"]) in ("text", "thinking"):
                 fields = fields | {kind: fields[kind] + "".join(block.fragments)}
             _keep(fields, content)
-        usage = Usage(
+        return Step(content, tuple(calls), self._stop_reason, self._reported())
+
+    def usage_so_far(self) -> Usage:
+        """The API counts output only at the end, so until then it is judged by its length."""
+        written = sum(len(each) for block in self._blocks.values() for each in block.fragments)
+        reported = self._reported()
+        return replace(reported, output=max(reported.output, written // _CHARACTERS_PER_TOKEN))
+
+    def _reported(self) -> Usage:
+        return Usage(
             input=self._usage.get("input_tokens", 0),
             output=self._usage.get("output_tokens", 0),
             cache_read=self._usage.get("cache_read_input_tokens", 0),
             cache_write=self._usage.get("cache_creation_input_tokens", 0),
         )
-        return Step(content, tuple(calls), self._stop_reason, usage)
 
     def _count(self, usage: Json) -> None:
         # Counts are running totals, and a null one has not changed.

@@ -14,37 +14,37 @@ from typing import Any, cast
 import httpx2
 from anthropic import APIConnectionError, APIStatusError, DefaultAsyncHttpxClient
 
-from deskmate.core.steps import Json, Step, StepEvent
+from deskmate.core.steps import Abandoned, Json, Step, StepEvent
 from deskmate.model.assembly import Assembly
 from deskmate.model.providers import Provider
-from deskmate.model.request import Cause, Interrupted, ModelError, Request
+from deskmate.model.request import Interrupted, ModelCause, ModelError, Request
 
 _POLL_SECONDS = 0.05
 _KEEP_ALIVE_SECONDS = 60  # long enough to outlast a slow tool between two steps
 _CAUSES = {
-    401: Cause.CREDENTIALS,
-    402: Cause.SPEND_LIMIT,
-    403: Cause.CREDENTIALS,
-    404: Cause.UNKNOWN_MODEL,
-    408: Cause.UNREACHABLE,
-    413: Cause.TOO_LARGE,
-    429: Cause.RATE_LIMITED,
+    401: ModelCause.CREDENTIALS,
+    402: ModelCause.SPEND_LIMIT,
+    403: ModelCause.CREDENTIALS,
+    404: ModelCause.UNKNOWN_MODEL,
+    408: ModelCause.UNREACHABLE,
+    413: ModelCause.TOO_LARGE,
+    429: ModelCause.RATE_LIMITED,
 }
-_CODED_CAUSES: dict[str | None, Cause] = {
-    "contract_spend_limit_reached": Cause.SPEND_LIMIT,
-    "enforced_spend_limit_reached": Cause.SPEND_LIMIT,
-    "linked_organization_spend_limit_reached": Cause.SPEND_LIMIT,
-    "request_body_too_large_after_decoding": Cause.TOO_LARGE,
+_CODED_CAUSES: dict[str | None, ModelCause] = {
+    "contract_spend_limit_reached": ModelCause.SPEND_LIMIT,
+    "enforced_spend_limit_reached": ModelCause.SPEND_LIMIT,
+    "linked_organization_spend_limit_reached": ModelCause.SPEND_LIMIT,
+    "request_body_too_large_after_decoding": ModelCause.TOO_LARGE,
 }
-_MID_STREAM_CAUSES: dict[str | None, Cause] = {
-    "overloaded_error": Cause.OVERLOADED,
-    "rate_limit_error": Cause.RATE_LIMITED,
-    "billing_error": Cause.SPEND_LIMIT,
-    "invalid_request_error": Cause.REJECTED,
+_MID_STREAM_CAUSES: dict[str | None, ModelCause] = {
+    "overloaded_error": ModelCause.OVERLOADED,
+    "rate_limit_error": ModelCause.RATE_LIMITED,
+    "billing_error": ModelCause.SPEND_LIMIT,
+    "invalid_request_error": ModelCause.REJECTED,
     # Bedrock's names for the same.
-    "serviceUnavailableException": Cause.OVERLOADED,
-    "throttlingException": Cause.RATE_LIMITED,
-    "validationException": Cause.REJECTED,
+    "serviceUnavailableException": ModelCause.OVERLOADED,
+    "throttlingException": ModelCause.RATE_LIMITED,
+    "validationException": ModelCause.REJECTED,
 }
 
 
@@ -81,7 +81,7 @@ class Claude:
     def check(self, model: str) -> None:
         """Raise `ModelError` unless the credentials work and the model can be used."""
         if not model.strip("."):  # the SDK will not make a path of these
-            raise ModelError(Cause.UNKNOWN_MODEL)
+            raise ModelError(ModelCause.UNKNOWN_MODEL)
         with self._line() as line:
             line.runner.run(self._provider.check(line.client, model))
 
@@ -103,7 +103,7 @@ class Claude:
         except APIStatusError as error:
             raise ModelError(_cause(error)) from None
         except APIConnectionError:
-            raise ModelError(Cause.UNREACHABLE) from None
+            raise ModelError(ModelCause.UNREACHABLE) from None
         finally:
             self._idle.put(line)
 
@@ -144,27 +144,33 @@ class _Call:
             if not self._has_new_key(_cause(error)):
                 raise
         except ModelError as error:
-            may_pass = not self._relayed and error.cause in (Cause.OVERLOADED, Cause.CUT_OFF)
+            may_pass = not self._relayed and error.cause in (
+                ModelCause.OVERLOADED,
+                ModelCause.CUT_OFF,
+            )
             if not (may_pass or self._has_new_key(error.cause)):
                 raise
         return await self._attempt()
 
-    def _has_new_key(self, cause: Cause) -> bool:
-        return cause is Cause.CREDENTIALS and self._provider.renewed(self._client)
+    def _has_new_key(self, cause: ModelCause) -> bool:
+        return cause is ModelCause.CREDENTIALS and self._provider.renewed(self._client)
 
     async def _attempt(self) -> Step:
         stream = await self._provider.stream(self._client, self._request)
         assembly = Assembly()
-        cause = Cause.CUT_OFF
+        cause = ModelCause.CUT_OFF
         try:
             async with stream:
                 async for raw in stream:
                     self._relay(assembly.feed(cast(Json, raw)))
         except APIStatusError as error:
-            cause = _MID_STREAM_CAUSES.get(error.type, Cause.CUT_OFF)
+            cause = _MID_STREAM_CAUSES.get(error.type, ModelCause.CUT_OFF)
         except (APIConnectionError, httpx2.TransportError):
             pass  # whether anything was lost shows in the assembly
-        if step := assembly.step():
+        finally:
+            if (step := assembly.step()) is None:
+                self._on_event(Abandoned(assembly.usage_so_far()))
+        if step:
             return step
         raise ModelError(cause)
 
@@ -176,9 +182,9 @@ class _Call:
             self._on_event(event)
 
 
-def _cause(error: APIStatusError) -> Cause:
+def _cause(error: APIStatusError) -> ModelCause:
     if error.error_code in _CODED_CAUSES:
         return _CODED_CAUSES[error.error_code]
     if error.status_code >= 500:
-        return Cause.OVERLOADED
-    return _CAUSES.get(error.status_code, Cause.REJECTED)
+        return ModelCause.OVERLOADED
+    return _CAUSES.get(error.status_code, ModelCause.REJECTED)

@@ -9,7 +9,7 @@ import httpx2
 from anthropic import AsyncAnthropic, AsyncAnthropicBedrock, AsyncStream
 
 from deskmate.model.body import encode
-from deskmate.model.request import Cause, ModelError, Request
+from deskmate.model.request import ModelCause, ModelError, Request
 
 _CHECK_SECONDS = 8  # three attempts fit within API Gateway's 30 s
 
@@ -59,7 +59,7 @@ class AnthropicApi:
     def _keyed(self, client: AsyncAnthropic) -> AsyncAnthropic:
         key = client.api_key = self.api_key().strip()
         if not (key and key.isascii() and key.isprintable()):
-            raise ModelError(Cause.CREDENTIALS)
+            raise ModelError(ModelCause.CREDENTIALS)
         return client
 
 

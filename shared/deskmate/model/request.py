@@ -19,7 +19,7 @@ class Request:
     """False forbids calls yet keeps the tools listed, since thinking is signed against them."""
 
 
-class Cause(StrEnum):
+class ModelCause(StrEnum):
     OVERLOADED = auto()
     RATE_LIMITED = auto()
     SPEND_LIMIT = auto()
@@ -34,7 +34,7 @@ class Cause(StrEnum):
 class ModelError(Exception):
     """A failed call. It holds only the cause, because the provider's words can quote a message."""
 
-    def __init__(self, cause: Cause) -> None:
+    def __init__(self, cause: ModelCause) -> None:
         super().__init__(cause)
         self.cause = cause
 

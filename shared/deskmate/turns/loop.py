@@ -7,15 +7,15 @@ the model's thinking is signed against everything before it.
 import time
 from dataclasses import replace
 
-from deskmate.core import prompt, spend
+from deskmate.core import prompt
 from deskmate.core.file_blocks import text_block
 from deskmate.core.reply.relay import STREAM_ANSWER
 from deskmate.core.reply.status import DRAFTING
 from deskmate.core.reply.tags import take_tag
 from deskmate.core.runs import MODEL_STEP, RunStep
-from deskmate.core.steps import CallStarted, Json, Step, StepEvent, TextArrived
+from deskmate.core.steps import Abandoned, CallStarted, Json, Step, StepEvent, TextArrived
 from deskmate.model.claude import Claude
-from deskmate.model.request import Cause, Interrupted, ModelError, Request
+from deskmate.model.request import Interrupted, ModelCause, ModelError, Request
 from deskmate.tools.draft import Draft
 from deskmate.tools.presentation import PRESENT_TABLE
 from deskmate.tools.tool import Result
@@ -89,11 +89,13 @@ class Loop:
         turn.steps.append(RunStep(MODEL_STEP, "ok", round(time.monotonic() - began, 3)))
         searches = sum(block["type"] == "web_search_tool_result" for block in step.content)
         self._toolbox.exposure.outside_text |= bool(searches)
-        turn.usage += step.usage
-        turn.cost += spend.cost(request.model, step.usage, searches)
+        turn.charge(step.usage, searches)
         return step
 
     def _hear(self, event: StepEvent) -> None:
+        if isinstance(event, Abandoned):
+            self._turn.charge(event.usage)
+            return
         declares = isinstance(event, CallStarted) and event.name == STREAM_ANSWER
         if declares:
             # Streamed text is delivery too.
@@ -131,7 +133,7 @@ class Loop:
                 partial = self._presenter.shown.text or take_tag(step.text)[0].strip()
                 self._presenter.shown = replace(self._presenter.shown, text=partial)
                 raise HaltError(Failure.OUT_OF_TOKENS)
-        raise HaltError(Failure.REFUSED if step.stop_reason == "refusal" else Cause.CUT_OFF)
+        raise HaltError(Failure.REFUSED if step.stop_reason == "refusal" else ModelCause.CUT_OFF)
 
     def _use_tools(self, step: Step, *, is_last_chance: bool) -> str | None:
         content = self._toolbox.run(step.calls)

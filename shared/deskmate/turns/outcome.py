@@ -5,13 +5,14 @@ from enum import StrEnum
 
 from deskmate.core.access import Why
 from deskmate.core.approvals import Ask
+from deskmate.core.buttons import Button
 from deskmate.core.context import Chain
 from deskmate.core.reply import rows
 from deskmate.core.reply.markup import closed
-from deskmate.core.reply.reply import Button, Reply
+from deskmate.core.reply.reply import Reply
 from deskmate.core.runs import Meter
 from deskmate.core.steps import Json
-from deskmate.model.request import Cause
+from deskmate.model.request import ModelCause
 
 
 class Ending(StrEnum):
@@ -36,16 +37,16 @@ class Failure(StrEnum):
     MOVED = "moved"
 
 
-_EXPLANATIONS: dict[Cause | Failure, str] = {
-    Cause.OVERLOADED: "the model is overloaded or unavailable",
-    Cause.RATE_LIMITED: "the model's rate limit was reached",
-    Cause.SPEND_LIMIT: "the model account's spend limit was reached",
-    Cause.CREDENTIALS: "the model's credentials were refused, so an owner must renew them",
-    Cause.UNKNOWN_MODEL: "my model is not available, so an owner must choose another",
-    Cause.TOO_LARGE: "this conversation is too large for the model, so reset it or send less",
-    Cause.REJECTED: "the model rejected the request",
-    Cause.UNREACHABLE: "the model could not be reached",
-    Cause.CUT_OFF: "the model's response was cut off",
+_EXPLANATIONS: dict[ModelCause | Failure, str] = {
+    ModelCause.OVERLOADED: "the model is overloaded or unavailable",
+    ModelCause.RATE_LIMITED: "the model's rate limit was reached",
+    ModelCause.SPEND_LIMIT: "the model account's spend limit was reached",
+    ModelCause.CREDENTIALS: "the model's credentials were refused, so an owner must renew them",
+    ModelCause.UNKNOWN_MODEL: "my model is not available, so an owner must choose another",
+    ModelCause.TOO_LARGE: "this conversation is too large for the model, so reset it or send less",
+    ModelCause.REJECTED: "the model rejected the request",
+    ModelCause.UNREACHABLE: "the model could not be reached",
+    ModelCause.CUT_OFF: "the model's response was cut off",
     Failure.OUT_OF_TIME: "the work ran out of time",
     Failure.OUT_OF_TOKENS: "the answer was cut short at the model's length limit",
     Failure.TOO_MANY_STEPS: "the work needed more steps than one turn allows",
@@ -79,13 +80,13 @@ class Outcome:
 class HaltError(Exception):
     """The turn must start nothing more. With no cause, someone stopped it."""
 
-    def __init__(self, cause: Why | Cause | Failure | None = None) -> None:
+    def __init__(self, cause: Why | ModelCause | Failure | None = None) -> None:
         super().__init__(cause)
         self.cause = cause
 
 
 def halted(
-    cause: Why | Cause | Failure | None,
+    cause: Why | ModelCause | Failure | None,
     shown: Reply,
     writes: tuple[str, ...],
     turn_id: str,

@@ -2,22 +2,22 @@
 
 from deskmate.manage.doctor.finding import Verdict, broken, fine
 from deskmate.model.claude import Claude
-from deskmate.model.request import Cause, ModelError
+from deskmate.model.request import ModelCause, ModelError
 
 _ANTHROPIC_FIXES = {
-    Cause.CREDENTIALS: "Anthropic refused the key. Set ANTHROPIC_API_KEY to a valid one, and run "
-    "`deskmate setup`.",
-    Cause.UNKNOWN_MODEL: "Choose a model that this key can use.",
-    Cause.SPEND_LIMIT: "Add credit or raise the limit in Anthropic's console.",
+    ModelCause.CREDENTIALS: "Anthropic refused the key. Set ANTHROPIC_API_KEY to a valid one, "
+    "and run `deskmate setup`.",
+    ModelCause.UNKNOWN_MODEL: "Choose a model that this key can use.",
+    ModelCause.SPEND_LIMIT: "Add credit or raise the limit in Anthropic's console.",
 }
 _NOT_OFFERED = "Choose a model that Bedrock offers in this region, or another BedrockRouting."
 _BEDROCK_FIXES = {
-    Cause.CREDENTIALS: "Bedrock refused your AWS credentials. They must allow "
+    ModelCause.CREDENTIALS: "Bedrock refused your AWS credentials. They must allow "
     "bedrock:InvokeModelWithResponseStream, and the account needs access to the model, which is "
     "requested in Bedrock's console.",
-    Cause.UNKNOWN_MODEL: _NOT_OFFERED,
-    Cause.REJECTED: _NOT_OFFERED,
-    Cause.RATE_LIMITED: "Try again, or raise the model's Bedrock quota in Service Quotas.",
+    ModelCause.UNKNOWN_MODEL: _NOT_OFFERED,
+    ModelCause.REJECTED: _NOT_OFFERED,
+    ModelCause.RATE_LIMITED: "Try again, or raise the model's Bedrock quota in Service Quotas.",
 }
 
 
