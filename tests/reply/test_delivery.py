@@ -5,9 +5,11 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
+from deskmate.core.buttons import Button
 from deskmate.core.reply import rows, tables
+from deskmate.core.reply.artifacts import Artifact
 from deskmate.core.reply.disarm import JOINER
-from deskmate.core.reply.reply import Artifact, Button, Reply
+from deskmate.core.reply.reply import Reply
 from deskmate.core.reply.tables import Column
 
 PLAN = rows.plan(["Invoice list", "Refund total", "Fixes <!here>", "Summary"])

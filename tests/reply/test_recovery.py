@@ -3,7 +3,8 @@ import itertools
 import pytest
 
 from deskmate.core.reply import rows
-from deskmate.core.reply.reply import Artifact, Reply
+from deskmate.core.reply.artifacts import Artifact
+from deskmate.core.reply.reply import Reply
 from deskmate.slack.api import SlackError
 from tests.reply.test_delivery import PLAN, table
 

@@ -144,7 +144,6 @@ FACTS = {
     "memory_selected": False,
     "has_connections": False,
     "has_repositories": False,
-    "uses_sandbox": False,
     "turn_id": "t1",
 }
 

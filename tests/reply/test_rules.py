@@ -4,8 +4,10 @@ import io
 import msgspec
 import pytest
 
+from deskmate.core.buttons import Button
 from deskmate.core.reply import rows, status, tables
-from deskmate.core.reply.reply import Artifact, Button, Reply, configure_url
+from deskmate.core.reply.artifacts import Artifact
+from deskmate.core.reply.reply import Reply, configure_url
 from deskmate.core.reply.tables import Column
 
 PLAN = rows.plan(["Invoice list", "Refund total", "Summary for Ines"])

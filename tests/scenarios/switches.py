@@ -11,6 +11,7 @@ OTHER_WAY = {
     "tables_count_toward_size": True,
     "update_text_chars": 3_000,
     "update_keeps_identity": False,
+    "update_echoes_identity": False,
     "update_after_stream": False,
     "upload_keeps_identity": True,
     "metadata_survives": False,

@@ -29,7 +29,8 @@ def stored():
 
 def come_round(workspace, *responses):
     workspace.model.script(*responses)
-    workspace.wait(stored().next_at - workspace.clock() + 1)
+    # Whatever the time of day, what Slack said about people has been forgotten by then.
+    workspace.wait(max(stored().next_at - workspace.clock() + 1, 61))
 
 
 def posts(slack):

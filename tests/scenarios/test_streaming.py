@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from deskmate.playground.model.script import Turn, Use
+from deskmate.playground.model.script import Pause, Turn, Use
 
 OPENING = "Refunds are allowed for **30 days**."
 ANSWER = f"{OPENING}\n\nAfter that, offer [credit](https://example.com/credit) instead."
@@ -140,3 +140,15 @@ def test_the_public_url_variable_decides_the_configure_link(workspace):
     workspace.set_variables(SLACK_TAG_PUBLIC_URL="ftp://agents.example.com")
     [reply] = workspace.say("ines", "#billing", "@support hello").replies()
     assert reply.footer == "Support | claude-sonnet-5-6 | Configure"
+
+
+@pytest.mark.assumes("update_keeps_identity")
+def test_a_draft_is_finished_in_place_though_slack_echoes_no_name(workspace, slack, model):
+    def shown():
+        workspace.until(lambda: any(m.replies for m in slack.messages("#billing")))
+
+    slack.switches.update_echoes_identity = False
+    model.script(Use("stream_answer", {}), ["Thirty days.\n\n", Pause(shown), "Then credit."])
+    thread = workspace.say("ines", "#billing", "@support what is the policy?")
+    assert (thread.authors(), thread.bodies()) == (["Support"], ["Thirty days.\n\nThen credit."])
+    assert "chat.delete" not in workspace.slack_methods()

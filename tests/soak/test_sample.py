@@ -4,16 +4,9 @@ import random
 
 import pytest
 
-from deskmate.playground.cloud.aws import LocalAws
 from tests.soak.scenarios import SCENARIOS
 from tests.soak.tap import Harm
 from tests.soak.trial import attempt, points
-
-
-@pytest.fixture(scope="module")
-def local_aws():
-    with LocalAws() as aws:
-        yield aws
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)

@@ -6,11 +6,6 @@ from deskmate.playground.slack.server import LocalSlack
 from deskmate.slack.manifest import manifest
 
 
-@pytest.fixture(scope="module")
-def cloud(local_aws):
-    return local_aws
-
-
 @pytest.fixture
 def slack():
     with LocalSlack(manifest("https://deskmate.example.com")) as slack:
@@ -18,9 +13,9 @@ def slack():
 
 
 @pytest.fixture
-def stack(cloud, slack, model):
+def stack(local_aws, slack, model):
     with LocalStack(
-        cloud,
+        local_aws,
         slack_url=slack.api_url,
         slack_credentials=SlackCredentials(slack.bot_token, slack.signing_secret),
         model_url=model.url,

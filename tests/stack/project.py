@@ -37,7 +37,7 @@ def made(path):
     return ROOT / path
 
 
-def lambda_python(function, stack, cloud):
+def lambda_python(function, stack, local_aws):
     """A Python, and variables that give it only the code and settings in the template."""
     build = made(".aws-sam/local")
     path = [build / function, *(build / layer / "python" for layer in layers(function))]
@@ -47,7 +47,7 @@ def lambda_python(function, stack, cloud):
         *("SLACK_API_URL", "ANTHROPIC_BASE_URL"),
     }
     environ = {
-        **cloud.environ,
+        **local_aws.environ,
         **{name: value for name, value in stack.environ.items() if name in declared},
         "PYTHONPATH": ":".join(map(str, path)),
         "PYTHONDONTWRITEBYTECODE": "1",

@@ -22,10 +22,10 @@ agents:
 
 
 @contextmanager
-def emulated(function, stack, cloud):
+def emulated(function, stack, local_aws):
     architecture = platform.machine().replace("aarch64", "arm64")
     emulator = next(made(".tools/sam").rglob(f"aws-lambda-rie-{architecture}"))
-    python, environ = lambda_python(function, stack, cloud)
+    python, environ = lambda_python(function, stack, local_aws)
     environ["AWS_LAMBDA_FUNCTION_NAME"] = function
     environ["AWS_LAMBDA_FUNCTION_TIMEOUT"] = str(FUNCTIONS[function]["Timeout"])
     port = free_port()
@@ -39,14 +39,16 @@ def emulated(function, stack, cloud):
 
 
 @pytest.fixture
-def built(stack, cloud, slack):
+def built(stack, local_aws, slack):
     """A workspace with one Agent, served by the built functions."""
     slack.add_channel("billing", [slack.add_person("ines")])
     api = SlackApi(lambda: slack.bot_token, slack.api_url)
     connect_slack(api, "https://deskmate.example.com")
     apply(plan(config.parse(TEAM, "team.yaml"), api), api)
     with ExitStack() as running:
-        stack.use({name: running.enter_context(emulated(name, stack, cloud)) for name in FUNCTIONS})
+        stack.use(
+            {name: running.enter_context(emulated(name, stack, local_aws)) for name in FUNCTIONS}
+        )
         slack.events_url = f"{stack.url}/slack/events"
         yield
 

@@ -56,13 +56,13 @@ def test_the_playground_and_the_cli_are_never_deployed():
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
-def test_a_function_starts_with_only_its_own_layers_and_variables(function, stack, cloud):
-    python, environ = lambda_python(function, stack, cloud)
+def test_a_function_starts_with_only_its_own_layers_and_variables(function, stack, local_aws):
+    python, environ = lambda_python(function, stack, local_aws)
     assert run(python, "-c", "import app; print(callable(app.handler))", env=environ) == "True\n"
 
 
-def test_the_layers_hold_what_any_deployed_module_imports(stack, cloud):
-    python, environ = lambda_python("Turn", stack, cloud)
+def test_the_layers_hold_what_any_deployed_module_imports(stack, local_aws):
+    python, environ = lambda_python("Turn", stack, local_aws)
     script = """
 import deskmate, importlib, pkgutil
 for module in pkgutil.walk_packages(deskmate.__path__, "deskmate."):

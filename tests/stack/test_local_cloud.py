@@ -102,13 +102,15 @@ def test_ingress_can_invoke_itself_unless_the_call_is_lost(stack, lost, expected
 
 
 @pytest.mark.parametrize(("moment", "stored"), [("before", 0), ("after", 1)])
-def test_a_hook_fails_a_call_before_or_after_it_takes_effect(stack, cloud, queue, moment, stored):
+def test_a_hook_fails_a_call_before_or_after_it_takes_effect(
+    stack, local_aws, queue, moment, stored
+):
     stack.pump.pause()
-    remove = getattr(cloud, moment)(lambda service, operation, body: "AccessDenied")
+    remove = getattr(local_aws, moment)(lambda service, operation, body: "AccessDenied")
     with pytest.raises(ClientError, match="AccessDenied"):
         queue.send("C1", 1)
     remove()
-    assert list(cloud.calls) == [("sqs", "SendMessage")]
+    assert list(local_aws.calls) == [("sqs", "SendMessage")]
     assert waiting(stack, resources.QUEUE) == stored
 
 
@@ -145,7 +147,7 @@ def test_a_request_with_no_route_is_not_found(stack, path):
     assert urllib3.request("GET", stack.url + path).status == 404
 
 
-def test_a_web_page_cannot_read_the_local_secrets(stack, cloud):
+def test_a_web_page_cannot_read_the_local_secrets(stack, local_aws):
     headers = {
         "Authorization": "AWS4-HMAC-SHA256 Credential=a/1/us-east-1/secretsmanager/aws4_request",
         "Content-Type": "application/x-amz-json-1.1",
@@ -154,12 +156,12 @@ def test_a_web_page_cannot_read_the_local_secrets(stack, cloud):
 
     def status(**more):
         body = {"SecretId": resources.MODEL_SECRET}
-        return urllib3.request("POST", cloud.url, json=body, headers=headers | more).status
+        return urllib3.request("POST", local_aws.url, json=body, headers=headers | more).status
 
     assert (status(), status(Origin="https://example.com")) == (200, 400)
 
 
-def test_the_variables_from_before_are_hidden_and_then_restored(cloud):
+def test_the_variables_from_before_are_hidden_and_then_restored(local_aws):
     with LocalAws() as inner:
-        assert os.environ["AWS_ENDPOINT_URL"] == inner.url != cloud.url
-    assert os.environ["AWS_ENDPOINT_URL"] == cloud.url
+        assert os.environ["AWS_ENDPOINT_URL"] == inner.url != local_aws.url
+    assert os.environ["AWS_ENDPOINT_URL"] == local_aws.url

@@ -202,7 +202,7 @@ def bedrock_allows(routing, action, resource, profile):
 
 @pytest.mark.parametrize(("routing", "runs_in"), [("global", ""), ("eu", "eu-north-1")])
 def test_bedrocks_policy_allows_a_turns_call_and_no_other_model_or_route(
-    cloud, model, routing, runs_in
+    local_aws, model, routing, runs_in
 ):
     # The stand-in answers nothing but a streamed call to this routing's profile.
     model.bedrock_routing = routing

@@ -136,10 +136,10 @@ def test_a_snapshot_is_off_by_default_and_taken_again_whenever_its_inputs_change
     assert TEMPLATE["Parameters"]["SnapStart"]["Default"] == "false"
 
 
-def test_starting_up_makes_no_call_that_a_snapshot_would_freeze(cloud, stack, slack, model):
-    cloud.calls.clear()
+def test_starting_up_makes_no_call_that_a_snapshot_would_freeze(local_aws, stack, slack, model):
+    local_aws.calls.clear()
     turn.build(Runtime(stack.environ, stack.aws))
-    assert (list(cloud.calls), slack.calls, model.connections) == ([], [], 0)
+    assert (list(local_aws.calls), slack.calls, model.connections) == ([], [], 0)
 
 
 def test_every_alarm_is_mailed_and_has_a_runbook_entry():

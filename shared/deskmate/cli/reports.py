@@ -96,7 +96,7 @@ def usage(deployment: Deployment, month: str | None, *, as_json: bool) -> None:
             "person": t.id,
             "runs": t.runs,
             "cost": t.cost,
-            "cap": caps.people.get(t.id, caps.per_person),
+            "cap": caps.of_person(t.id),
         }
         for t in used.people
     ]

@@ -8,8 +8,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-
-from deskmate.core.reply.reply import Button
+from typing import Literal
 
 
 class Action(StrEnum):
@@ -28,6 +27,14 @@ class Action(StrEnum):
 RESENDS = (Action.RETRY, Action.BRING_IN, Action.PASS)
 
 
+@dataclass(frozen=True)
+class Button:
+    label: str
+    action_id: str
+    value: str
+    style: Literal["primary", "danger"] | None = None
+
+
 def button(action: Action, label: str, root: str, value: str) -> Button:
     """A press of it arrives as a `Press` with this action and value."""
     return Button(label, action, f"{root} {value}")
@@ -37,6 +44,11 @@ def press_id(sender: str, action: str, value: str, at: str) -> str:
     """Its key in the inbox. Sending a message again counts once, however often it is pressed."""
     once = f"{sender} {action} {value} {'' if action in RESENDS else at}"
     return f"press:{hashlib.sha256(once.encode(errors='replace')).hexdigest()[:24]}"
+
+
+def is_press(entry_id: str) -> bool:
+    """Also true of the message that a press sends again, which takes its id."""
+    return entry_id.startswith("press:")
 
 
 @dataclass(frozen=True)

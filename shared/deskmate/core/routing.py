@@ -95,7 +95,8 @@ def addressees(message: Message, workspace: Workspace, thread: Thread) -> tuple[
     """The Agents that a message is meant for, before anyone's access is checked."""
     settings = workspace.settings(message.place, message.sender)
     named = address(message, workspace)
-    all_listen = _is_room(message, settings) and not (thread.assignment or thread.muted)
+    is_room = settings.is_room(message.place.chat_type)
+    all_listen = is_room and not (thread.assignment or thread.muted)
     others = thread.participants if all_listen else ()
     if named.agents:
         alone = message.agent or named.agents == (SYSTEM_AGENT.id,)
@@ -109,13 +110,9 @@ def addressees(message: Message, workspace: Workspace, thread: Thread) -> tuple[
     return others if others and message.cause is Cause.SAID else (thread.owner,)
 
 
-def _is_room(message: Message, settings: Settings) -> bool:
-    return settings.wake == "participants" and message.place.chat_type != "direct"
-
-
 def _shares_floor(message: Message, thread: Thread, settings: Settings) -> bool:
     """Whether several Agents can be called on, with no handoff."""
-    return _is_room(message, settings) or thread.assignment is not None
+    return settings.is_room(message.place.chat_type) or thread.assignment is not None
 
 
 def _answered(named: Address, message: Message, thread: Thread) -> Change | None:

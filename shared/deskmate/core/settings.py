@@ -43,6 +43,10 @@ class Settings:
     stream_transport: Literal["update", "native"] = "update"
     max_files: int = 4
 
+    def is_room(self, chat_type: ChatType | None) -> bool:
+        """Whether every Agent in a thread there hears it, and not its owner alone."""
+        return self.wake == "participants" and chat_type != "direct"
+
 
 @dataclass(frozen=True)
 class Scopes:

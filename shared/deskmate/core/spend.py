@@ -35,6 +35,9 @@ class Caps:
     people: Mapping[str, float] = field(default_factory=dict)
     """In place of `per_person`, for these people."""
 
+    def of_person(self, person: str) -> float | None:
+        return self.people.get(person, self.per_person)
+
 
 @dataclass(frozen=True)
 class Allowance:

@@ -5,10 +5,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote
 
+from deskmate.core.buttons import Button
+from deskmate.core.conversations import Spot
 from deskmate.core.reply.disarm import disarm_plain
-from deskmate.core.reply.reply import Author, Button
+from deskmate.core.reply.reply import Author
 from deskmate.core.reply.rows import Row, Rows
 from deskmate.core.reply.tables import Column, Table
+from deskmate.core.text import shortened
 from deskmate.slack.api import Json
 
 PLAN_TITLE = "Plan"
@@ -95,9 +98,9 @@ def table(data: Table) -> list[Json]:
 
 
 def notes(lines: Iterable[str]) -> list[Json]:
-    texts = [_shortened(disarm_plain(line), _LONGEST_TEXT) for line in lines if line.strip()]
+    texts = [shortened(disarm_plain(line), _LONGEST_TEXT) for line in lines if line.strip()]
     if len(texts) > _MOST_NOTES:
-        texts[_MOST_NOTES - 1 :] = [_shortened("\n".join(texts[_MOST_NOTES - 1 :]), _LONGEST_TEXT)]
+        texts[_MOST_NOTES - 1 :] = [shortened("\n".join(texts[_MOST_NOTES - 1 :]), _LONGEST_TEXT)]
     # A block each, because Slack sets the elements of one block side by side.
     return [{"type": "context", "elements": [_plain(text)]} for text in texts]
 
@@ -106,7 +109,7 @@ def actions(buttons: Iterable[Button]) -> list[Json]:
     elements = [
         {
             "type": "button",
-            "text": _plain(_shortened(disarm_plain(button.label), 75)),
+            "text": _plain(shortened(disarm_plain(button.label), 75)),
             # Slack wants each id once in a block, so repeats are numbered.
             "action_id": f"{button.action_id}#{index}" if index else button.action_id,
             "value": button.value,
@@ -170,5 +173,6 @@ def _mrkdwn(text: str) -> Json:
     return {"type": "mrkdwn", "text": text, "verbatim": True}
 
 
-def _shortened(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"
+def permalink(spot: Spot) -> str:
+    """Built here, because asking Slack would cost a call for every link."""
+    return f"https://slack.com/archives/{spot.channel}/p{spot.root.replace('.', '')}"

@@ -6,6 +6,7 @@ from deskmate.core.agents import Agent
 from deskmate.core.assignments import Assignment, Stage
 from deskmate.core.buttons import Action
 from deskmate.core.reply.disarm import disarm_plain
+from deskmate.core.text import shortened
 from deskmate.core.time_words import local_time
 from deskmate.slack import blocks
 from deskmate.slack.api import Json
@@ -45,4 +46,4 @@ def _menu(
 
 
 def _label(text: str) -> Json:
-    return {"type": "plain_text", "text": disarm_plain(text)[:75]}
+    return {"type": "plain_text", "text": shortened(disarm_plain(text), 75)}

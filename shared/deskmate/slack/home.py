@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from deskmate.core import notices
 from deskmate.core.agents import Agent
 from deskmate.core.assignments import Assignment
-from deskmate.core.buttons import Action
+from deskmate.core.buttons import Action, Button
 from deskmate.core.conversations import Spot
-from deskmate.core.reply.reply import Button
 from deskmate.slack import blocks, cards
 from deskmate.slack.api import Json
 
@@ -48,7 +47,7 @@ def _header(text: str) -> Json:
 
 
 def _task(assignment: Assignment, names: Mapping[str, str]) -> Json:
-    link = permalink(Spot(assignment.place.channel, assignment.root))
+    link = blocks.permalink(Spot(assignment.place.channel, assignment.root))
     title = blocks.link(link, assignment.title)
     return blocks.mrkdwn_section(f"{title}\n{cards.standing(assignment, names)}")
 
@@ -58,15 +57,10 @@ def _card(listing: Listing) -> list[Json]:
     lines = [f"*{blocks.inert(agent.name)}*  {notices.address_of(agent)}"]
     lines += [blocks.inert(agent.description)] if agent.description else []
     if spot := listing.latest:
-        lines.append(blocks.link(permalink(spot), "Your latest thread"))
+        lines.append(blocks.link(blocks.permalink(spot), "Your latest thread"))
     section = blocks.mrkdwn_section("\n".join(lines))
     if listing.icon_url:
         image = {"type": "image", "image_url": listing.icon_url, "alt_text": agent.name}
         section["accessory"] = image
     button = Button("Message", Action.OPEN_DM, agent.id)
     return [{"type": "divider"}, section, *blocks.actions([button])]
-
-
-def permalink(spot: Spot) -> str:
-    """Built here, because asking Slack would cost a call for every link."""
-    return f"https://slack.com/archives/{spot.channel}/p{spot.root.replace('.', '')}"

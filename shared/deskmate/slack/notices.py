@@ -5,8 +5,9 @@ import html
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from deskmate.core.buttons import Button
 from deskmate.core.messages import Event, Place, Press
-from deskmate.core.reply.reply import Author, Button
+from deskmate.core.reply.reply import Author
 from deskmate.slack import blocks, history
 from deskmate.slack.api import Json, SlackApi
 
@@ -115,7 +116,7 @@ def _answered(block: Json, action: str, note: str) -> list[Json]:
 
 
 def identity(author: Author | None) -> Json:
-    return {"username": author.name, "icon_url": author.icon_url} if author else {}
+    return {"username": author.name, "icon_url": author.icon_url or None} if author else {}
 
 
 def _content(text: str, buttons: Sequence[Button]) -> Json:

@@ -9,6 +9,9 @@ from deskmate.core.messages import Mentions
 from deskmate.core.reply.markup import rewrite_prose
 from deskmate.slack.api import Json
 
+OWN_BLOCK = "deskmate:"
+"""Opens the id of a reply's footer, which is no part of what the Agent said."""
+
 _CODE_BLOCK = re.compile(r"```.*?```", re.DOTALL)
 _MENTION = re.compile(r"<(@|!subteam\^)(\w+)(?:\|[^<>]*)?>")
 _LINE_ENDING = {"rich_text_section", "rich_text_quote", "rich_text_preformatted"}
@@ -74,7 +77,7 @@ def block_words(blocks: list[Json]) -> str:
         block
         for block in blocks
         if not block.get("type", "").endswith("actions")
-        and not block.get("block_id", "").startswith("deskmate:")
+        and not block.get("block_id", "").startswith(OWN_BLOCK)
     )
     return "\n".join(filter(None, (_words(block).strip() for block in said)))
 

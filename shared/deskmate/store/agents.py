@@ -30,7 +30,7 @@ def among(found: Found, agent_id: str) -> Agent | None:
 
 
 def load(agent_id: str) -> Agent | None:
-    return among(table.fetch([key(agent_id)]), agent_id)
+    return among(Found(), agent_id)
 
 
 def load_each(agent_ids: Sequence[str], at_once: int = 100) -> Iterator[Agent]:

@@ -7,7 +7,7 @@ from pynamodb.attributes import UnicodeAttribute
 from deskmate.core.assignments import Assignment
 from deskmate.store import table, threads
 from deskmate.store.codec import Document
-from deskmate.store.table import DAY, Item, Key, Revisable
+from deskmate.store.table import DAY, Found, Item, Key, Revisable
 
 
 class AssignmentItem(Revisable, discriminator="assignment"):
@@ -51,7 +51,7 @@ def made_by(person: str, limit: int) -> list[Assignment]:
     """The active ones, newest first."""
     listed = table.query(ListedItem, f"assignments#{person}", scan_index_forward=False)
     keys = [key(item.channel, item.root) for _, item in zip(range(limit), listed, strict=False)]
-    found = table.fetch(keys)
+    found = Found(keys)
     return [i.assignment for at in keys if (i := found.get(at)) and i.assignment.is_active]
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 from pynamodb.attributes import BinaryAttribute
 
 from deskmate.store import codec, table
-from deskmate.store.table import Item, Key
+from deskmate.store.table import Found, Item, Key
 
 _INLINE_BYTES = 32_000
 _CHUNK_BYTES = 350_000
@@ -45,7 +45,7 @@ def unpack(blob: Blob | None, shape: type[T]) -> T | None:
         return None
     if blob.inline:
         return codec.decode(blob.inline, shape)
-    found = table.fetch(_keys(blob))
+    found = Found(_keys(blob))
     chunks = [chunk.data for key in _keys(blob) if (chunk := found.get(key))]
     return codec.decode(b"".join(chunks), shape) if len(chunks) == blob.chunks else None
 

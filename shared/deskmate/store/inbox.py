@@ -17,6 +17,7 @@ from enum import StrEnum
 from pynamodb.attributes import UnicodeAttribute, UnicodeSetAttribute
 
 from deskmate.core.assignments import Assignment
+from deskmate.core.buttons import is_press
 from deskmate.core.conversations import Ticket
 from deskmate.core.messages import Cause, Event, Message, order
 from deskmate.core.routing import Decision, Wake
@@ -105,8 +106,8 @@ def open_in(channel: str, root: str) -> OpenThread:
     return OpenThread(entries, changes, assignment)
 
 
-def route(entry: Entry, event: Event, decision: Decision | None) -> Entry | None:
-    """Fix the decision, and with it the duty to announce it. None if someone else was first."""
+def route(entry: Entry, event: Event, decision: Decision | None) -> bool:
+    """Fix the decision, and with it the duty to announce it. False if someone else was first."""
     token = uuid.uuid4().hex
     actions = [
         EntryItem.state.set(State.ROUTED),
@@ -116,8 +117,8 @@ def route(entry: Entry, event: Event, decision: Decision | None) -> Entry | None
         *table.due_at(table.now() + OVERDUE_SECONDS),
     ]
     unsettled = EntryItem.state.is_in(State.RECEIVED, State.ROUTED)
-    won = table.amend(_key(event), actions, EntryItem.token.is_in(entry.token, token) & unsettled)
-    return Entry(event, State.ROUTED, decision, token) if won else None
+    unchanged = EntryItem.token.is_in(entry.token, token)
+    return table.amend(_key(event), actions, unchanged & unsettled) is not None
 
 
 def mark_queued(event: Event) -> None:
@@ -182,7 +183,7 @@ def _close(at: Key[EntryItem], seconds: int) -> None:
 
 def _tombstone_seconds(event: Event) -> int:
     # A reaction, or a message that a button sends again, counts once however late it is repeated.
-    once = isinstance(event, Message) and (event.cause is Cause.REACTED or "press:" in event.id)
+    once = isinstance(event, Message) and (event.cause is Cause.REACTED or is_press(event.id))
     return threads.POINTER_SECONDS if once else TOMBSTONE_SECONDS
 
 

@@ -165,12 +165,8 @@ def after(seconds: float) -> int:
     return int(now() + seconds)
 
 
-def fetch(keys: Iterable[Key[Any]]) -> Found:
-    return Found(keys)
-
-
 def get(key: Key[ItemT]) -> ItemT | None:
-    return fetch([key]).get(key)
+    return Found().get(key)
 
 
 def query(

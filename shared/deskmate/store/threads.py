@@ -6,7 +6,7 @@ from pynamodb.attributes import UnicodeAttribute, UnicodeSetAttribute
 
 from deskmate.core.threads import Change
 from deskmate.store import codec, table
-from deskmate.store.table import DAY, Item, Key
+from deskmate.store.table import DAY, Found, Item, Key
 
 POINTER_SECONDS = 90 * DAY
 
@@ -65,7 +65,7 @@ def point(
 
 def authors(channel: str, messages: Iterable[str]) -> dict[str, str]:
     keys = {ts: _pointer(channel, ts) for ts in messages}
-    found = table.fetch(keys.values())
+    found = Found(keys.values())
     return {ts: item.author for ts, key in keys.items() if (item := found.get(key)) and item.author}
 
 

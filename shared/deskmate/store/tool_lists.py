@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from deskmate.core.connections import Connection, ToolList
 from deskmate.store import table
 from deskmate.store.codec import Document
-from deskmate.store.table import Item, Key
+from deskmate.store.table import Found, Item, Key
 
 
 class ToolListItem(Item, discriminator="tool_list"):
@@ -14,7 +14,7 @@ class ToolListItem(Item, discriminator="tool_list"):
 
 def load(agent_id: str, connections: Sequence[Connection]) -> dict[str, ToolList]:
     """By connection name, in one read. A list fetched under another configuration is left out."""
-    found = table.fetch(_key(agent_id, each.name) for each in connections)
+    found = Found(_key(agent_id, each.name) for each in connections)
     items = ((each, found.get(_key(agent_id, each.name))) for each in connections)
     return {
         each.name: item.listed
@@ -28,7 +28,7 @@ def save(agent_id: str, connection: str, listed: ToolList) -> None:
 
 
 def remove(agent_id: str, connection: str) -> None:
-    _key(agent_id, connection).new().delete()
+    table.delete(_key(agent_id, connection))
 
 
 def _key(agent_id: str, connection: str) -> Key[ToolListItem]:

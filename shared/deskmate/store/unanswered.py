@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pynamodb.attributes import UnicodeAttribute
 
 from deskmate.core import buttons
+from deskmate.core.buttons import Button
 from deskmate.core.conversations import Ticket
 from deskmate.core.messages import Press
-from deskmate.core.reply.reply import Button
 from deskmate.store import inbox, table
 from deskmate.store.codec import Document
 from deskmate.store.table import DAY, Item, Key

@@ -21,7 +21,7 @@ KEY = Key(WorkspaceItem, "workspace", "workspace")
 
 
 def load() -> Workspace:
-    return among(table.fetch([KEY]))
+    return among(Found())
 
 
 def among(found: Found) -> Workspace:

@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from deskmate.core.approvals import Ask
-from deskmate.core.reply.reply import Artifact, Button, Reply
+from deskmate.core.buttons import Button
+from deskmate.core.reply.artifacts import Artifact
+from deskmate.core.reply.reply import Reply
 from deskmate.core.reply.rows import Rows
 
 MOST_FILES = 5

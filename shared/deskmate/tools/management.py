@@ -42,8 +42,6 @@ _OUTSIDERS = refusal("People outside this workspace may be able to read this cha
 
 
 def tools(situation: Situation, outside: Outside, public_url: str | None = None) -> list[Tool]:
-    """None for any Agent but the system Agent."""
-
     def tool(
         name: str, shape: type[ArgumentsT], prepare: Callable[["_Desk", ArgumentsT], Work]
     ) -> Tool:
@@ -58,8 +56,6 @@ def tools(situation: Situation, outside: Outside, public_url: str | None = None)
 
         return typed(name, shape, guarded, reach=lambda agent: agent.id)
 
-    if not situation.agent.is_system:
-        return []
     return [
         tool("agents", calls.Look, _Desk.look),
         tool("create_agent", calls.Create, _Desk.create),

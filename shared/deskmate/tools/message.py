@@ -8,7 +8,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from deskmate.core.reply.reply import Artifact, Reply
+from deskmate.core.reply.artifacts import Artifact
+from deskmate.core.reply.reply import Reply
 from deskmate.core.reply.tables import defused_csv
 from deskmate.core.reply.tags import take_tag
 from deskmate.tools.draft import MOST_FILES, Draft

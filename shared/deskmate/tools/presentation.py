@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import Field
 
 from deskmate.core.reply import rows, tables
+from deskmate.core.reply.artifacts import Artifact
 from deskmate.core.reply.relay import STREAM_ANSWER, Relay
-from deskmate.core.reply.reply import Artifact
 from deskmate.tools.draft import MOST_FILES, Draft
 from deskmate.tools.tool import Arguments, ArgumentsT, Effect, Result, Tool, Work, refusal, typed
 

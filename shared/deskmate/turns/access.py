@@ -71,7 +71,7 @@ def _allowances(found: Found, caps: Caps, agent: Agent, person: str) -> tuple[Al
     payers: tuple[tuple[Payer, str, float | None], ...] = (
         ("workspace", "", caps.workspace),
         ("agent", agent.id, agent.monthly_cap),
-        ("person", person, caps.people.get(person, caps.per_person)),
+        ("person", person, caps.of_person(person)),
     )
     return tuple(Allowance(p, id_, cap, spend.among(found, p, id_)) for p, id_, cap in payers)
 

@@ -7,13 +7,12 @@ from deskmate.core.runs import Run
 from deskmate.core.spend import WARNING_SHARE, Allowance, month
 from deskmate.slack.blocks import inert
 from deskmate.store import runs, spend
-from deskmate.turns import alerting, stranded
+from deskmate.turns import alerting
 from deskmate.turns.outcome import Outcome
 from deskmate.turns.turn import Turn
 
 
 def account_for(turn: Turn, outcome: Outcome) -> None:
-    stranded.keep(turn, outcome)
     ticket, cost = turn.ticket, outcome.meter.cost
     run = Run(
         id=turn.claim.id,

@@ -9,6 +9,7 @@ from collections.abc import Collection
 
 from deskmate.aws.telemetry import count, log_fault, logger
 from deskmate.core.access import Clearance, Why
+from deskmate.core.buttons import is_press
 from deskmate.core.messages import Event, Message
 from deskmate.core.routing import Command, Decision, Refuse, Wake
 from deskmate.core.threads import Thread
@@ -81,7 +82,7 @@ def _settle(event: Event, decision: Decision | None) -> None:
         inbox.mark_queued(event)
     else:
         # A button that was refused can be pressed again once the cause is mended.
-        refused_press = event.id.startswith("press:") and isinstance(decision, Refuse)
+        refused_press = is_press(event.id) and isinstance(decision, Refuse)
         inbox.close(event, may_recur=refused_press)
     outcome = decision.word if isinstance(decision, Command) else getattr(decision, "why", None)
     logger.info(

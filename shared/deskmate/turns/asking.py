@@ -11,7 +11,7 @@ from deskmate.core.reply.reply import Reply
 from deskmate.core.threads import Change, Move
 from deskmate.slack import notices
 from deskmate.slack.api import SlackError
-from deskmate.slack.home import permalink
+from deskmate.slack.blocks import permalink
 from deskmate.store import approvals, threads
 from deskmate.turns.deliver.delivery import Target
 from deskmate.turns.presenter import Sending

@@ -3,6 +3,7 @@
 from deskmate.core.agents import Agent
 from deskmate.core.reply.reply import Author, configure_url, public_base
 from deskmate.core.workspace import Workspace
+from deskmate.slack.blocks import inert
 from deskmate.turns.services import Services
 
 
@@ -16,3 +17,8 @@ def author_of(services: Services, agent: Agent, workspace: Workspace) -> Author:
         model=services.model_label or agent.model,
         configure_url=configure_url(agent.id, *origins),
     )
+
+
+def name_of(agent: Agent | None) -> str:
+    """For a notice."""
+    return inert(agent.name) if agent else "That Agent"

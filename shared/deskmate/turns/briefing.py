@@ -63,8 +63,9 @@ class Briefer:
         with ThreadPoolExecutor() as pool:
             new_files = pool.submit(self._attachments.read, attached, most_files)
             subject = pool.submit(reading.subject_of, turn, last)
-            team = pool.submit(_team_note, turn)
-            past = self._past(turn)
+            start = resuming.start_of(turn)
+            team = pool.submit(_team_note, turn, start)
+            past = self._past(turn, start)
             recalled = past.files(most_files)
             kept = [*context_files.referenced(past.stored)[:most_files], *recalled]
             old_files = pool.submit(self._attachments.read, kept, len(kept))
@@ -91,8 +92,7 @@ class Briefer:
             replies_read=tuple(p.ts for p in past.posts if _is_reply(p, last) and not p.ours),
         )
 
-    def _past(self, turn: Turn) -> _Past:
-        start = resuming.start_of(turn)
+    def _past(self, turn: Turn, start: Start) -> _Past:
         with ThreadPoolExecutor(1) as pool:
             loading = pool.submit(resuming.stored, self._contexts, turn, start)
             excerpts = reading.history_for(turn, start)
@@ -127,10 +127,10 @@ def _notes(turn: Turn, readings: Sequence[Reading]) -> list[str]:
     return notes
 
 
-def _team_note(turn: Turn) -> list[str]:
+def _team_note(turn: Turn, start: Start) -> list[str]:
     """Who else works here, for the Agents that can use it. Said once per context."""
     place, is_useful = turn.ticket.place, turn.wakes_others or turn.agent.is_system
-    if not is_useful or place.chat_type != "channel" or resuming.start_of(turn).chain:
+    if not is_useful or place.chat_type != "channel" or start.chain:
         return []
     others = [
         agent

@@ -19,7 +19,7 @@ from deskmate.turns import (
     assigned,
     explain,
     home,
-    lifecycle,
+    moves,
     refusals,
     sharing,
     status,
@@ -68,7 +68,7 @@ def commit(services: Services, event: Event, decision: Decision | None) -> Conve
         case AppJoined(place=place), _:
             grants.app_joined(place.channel)
         case ChannelMoved() as moved, _:
-            lifecycle.move_channel(moved)
+            moves.move_channel(moved)
     return None
 
 

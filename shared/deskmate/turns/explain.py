@@ -14,6 +14,7 @@ from deskmate.slack.notices import dm_with, post, whisper
 from deskmate.store import agents, inbox, runs, threads, workspace
 from deskmate.store.inbox import State
 from deskmate.store.table import DAY
+from deskmate.turns.authors import name_of
 from deskmate.turns.directory import Directory
 from deskmate.turns.services import Services
 
@@ -72,5 +73,4 @@ def _explanation(services: Services, directory: Directory, press: Press) -> str:
 
 
 def _name(agent_id: str | None) -> str:
-    agent = agents.load(agent_id) if agent_id else None
-    return inert(agent.name) if agent else "That Agent"
+    return name_of(agents.load(agent_id) if agent_id else None)

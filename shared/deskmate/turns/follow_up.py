@@ -1,5 +1,8 @@
 """What ingress does after Slack is acknowledged, in Bolt's lazy call."""
 
+from dataclasses import replace
+
+from deskmate.aws.telemetry import count, logger
 from deskmate.core.addressing import address
 from deskmate.core.messages import (
     AppReplied,
@@ -14,8 +17,9 @@ from deskmate.core.messages import (
     ViewChanged,
 )
 from deskmate.core.workspace import Workspace
-from deskmate.store import threads
-from deskmate.turns import home, lifecycle
+from deskmate.slack.api import SlackError, Trouble
+from deskmate.store import threads, workspace
+from deskmate.turns import home
 from deskmate.turns.admit import admit
 from deskmate.turns.services import Services
 
@@ -27,7 +31,7 @@ def follow_up(services: Services, event: Event | Signal, cached: Workspace) -> N
         case TabOpened():
             home.opened(services, event)
         case TokenRevoked():
-            lifecycle.disconnect(services)
+            _disconnect(services)
         case Message(cause=Cause.REACTED):
             if root := threads.root_of(event.place.channel, event.ts):
                 admit(services, event.place.channel, root)
@@ -37,3 +41,16 @@ def follow_up(services: Services, event: Event | Signal, cached: Workspace) -> N
             pass
         case _:
             admit(services, event.place.channel, event.root)
+
+
+def _disconnect(services: Services) -> None:
+    """Stop all work until setup is run again. Nothing stored is removed."""
+    try:
+        # The event may be a late one, about a token that has since been replaced.
+        services.slack.read("auth.test")
+    except SlackError as error:
+        if error.trouble is not Trouble.DISCONNECTED:
+            raise
+        workspace.change(lambda w: replace(w, install=replace(w.install, disconnected=True)))
+        logger.warning("disconnected", extra={"code": error.code})
+        count("Disconnected")

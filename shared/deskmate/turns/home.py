@@ -11,12 +11,11 @@ from deskmate.core.threads import Change, Move
 from deskmate.core.workspace import Workspace
 from deskmate.slack import home
 from deskmate.slack.api import Json, SlackError
-from deskmate.slack.blocks import inert
 from deskmate.slack.notices import Once, dm_with, post
 from deskmate.store import assignments, facts, talks, threads, workspace
 from deskmate.store.table import Found
 from deskmate.turns import access
-from deskmate.turns.authors import author_of
+from deskmate.turns.authors import author_of, name_of
 from deskmate.turns.services import Services
 
 _PROMPTS = (
@@ -49,7 +48,7 @@ def open_dm(services: Services, press: Press) -> None:
     clearance = access.check(services, press.sender, press.place, press.value)
     channel = dm_with(services.slack, press.sender)
     agent = clearance.agents.get(press.value)
-    name = inert(agent.name) if agent else "That Agent"
+    name = name_of(agent)
     why, once = clearance.denial(press.value), Once.about(press, services.clock())
     if why or agent is None:
         post(services.slack, channel, None, notices.refusal(why or Why.NO_GRANT, name), once=once)

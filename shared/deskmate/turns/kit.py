@@ -55,7 +55,6 @@ class Outfitter:
             memory_selected=offer.memory_selected,
             has_connections=bool(agent.connections),
             has_repositories=bool(agent.repositories),
-            uses_sandbox=False,
             turn_id=turn.claim.id,
         )
         relay, allowed = Relay(streams), accounts.result()

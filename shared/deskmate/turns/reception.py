@@ -58,9 +58,9 @@ class Reception:
                 return True
         if former_id := self.workspace().former_ids.get(event.place.channel):
             # Rare, and its imports would delay every cold start's acknowledgement.
-            from deskmate.turns import lifecycle
+            from deskmate.turns import moves
 
-            lifecycle.adopt_thread(former_id, event.place.channel, event.root)
+            moves.adopt_thread(former_id, event.place.channel, event.root)
         wanted = self._wanted(event)
         # A retry means that the first attempt may have died just after it stored the event.
         return wanted is not None and (inbox.receive(wanted) or is_retry)

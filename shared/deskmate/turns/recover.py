@@ -13,7 +13,7 @@ from deskmate.store.lease import Lease
 from deskmate.store.schedules import ScheduleItem
 from deskmate.store.table import Key
 from deskmate.store.unanswered import UnansweredItem
-from deskmate.turns import alerting, assigned, lifecycle, scheduled, status, stranded
+from deskmate.turns import alerting, assigned, moves, scheduled, status, stranded
 from deskmate.turns.admit import admit
 from deskmate.turns.drain import drain
 from deskmate.turns.outcome import Failure, HaltError, Outcome
@@ -48,8 +48,8 @@ def _admit_overdue(services: Services, key: Key[EntryItem]) -> None:
     if event := inbox.event_at(key):
         count("EntriesRecovered")
         channel = event.place.channel
-        if new := lifecycle.new_id(channel):
-            lifecycle.forward_requests(channel, new, event.root)
+        if new := moves.new_id(channel):
+            moves.forward_requests(channel, new, event.root)
             admit(services, new, event.root)
         admit(services, channel, event.root)
 

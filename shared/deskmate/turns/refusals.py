@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from deskmate.core import buttons, notices
 from deskmate.core.access import Why
 from deskmate.core.agents import Agent
-from deskmate.core.buttons import Action
+from deskmate.core.buttons import Action, Button
 from deskmate.core.messages import Message, Press
-from deskmate.core.reply.reply import Button
 from deskmate.core.routing import Refuse
-from deskmate.slack.blocks import inert
 from deskmate.slack.notices import Once, whisper
 from deskmate.store import agents
 from deskmate.turns import access
+from deskmate.turns.authors import name_of
 from deskmate.turns.services import Services
 
 
@@ -20,7 +19,7 @@ def tell(services: Services, request: Message | Press, refusal: Refuse) -> None:
     if refusal.why in notices.SILENCED_BY_SWITCH and not services.switches.unassigned_hint:
         return
     agent = agents.load(refusal.agent) if refusal.agent else None
-    text = notices.refusal(refusal.why, inert(agent.name) if agent else "That Agent")
+    text = notices.refusal(refusal.why, name_of(agent))
     if refusal.why in notices.LISTS_HANDLES:
         text += " " + notices.available(_available(services, request))
     offers = []

@@ -17,7 +17,7 @@ from deskmate.core.conversations import Claim, Ticket
 from deskmate.core.messages import Cause
 from deskmate.core.reply.reply import Reply
 from deskmate.core.routing import Refuse
-from deskmate.model import request
+from deskmate.model.request import ModelCause
 from deskmate.slack.api import SlackError, Trouble
 from deskmate.store import backlog, inbox
 from deskmate.store.lease import Lease
@@ -85,6 +85,7 @@ def run_turn(
 
 def _report(turn: Turn, outcome: Outcome) -> None:
     services, ticket = turn.services, turn.ticket
+    stranded.keep(turn, outcome)
     accounting.account_for(turn, outcome)
     if ticket.schedule and ticket.cause is Cause.SCHEDULED:
         failed = outcome.ending in (Ending.FAILED, Ending.WITHHELD)
@@ -154,7 +155,7 @@ def _resumed(turn: Turn, presenter: Presenter, outcome: Outcome) -> Outcome:
 
 
 def _halted(
-    turn: Turn, presenter: Presenter, writes: Writes, cause: Why | request.Cause | Failure | None
+    turn: Turn, presenter: Presenter, writes: Writes, cause: Why | ModelCause | Failure | None
 ) -> Outcome:
     presenter.stop_showing()
     retry = stranded.retry_button(turn)

@@ -10,6 +10,7 @@ from deskmate.core.conversations import conversation_of, thread_conversation, ti
 from deskmate.core.messages import Cause, Message
 from deskmate.core.routing import Wake
 from deskmate.core.schedules import MOST_FAILURES, Schedule
+from deskmate.core.text import shortened
 from deskmate.core.workspace import Workspace
 from deskmate.slack.blocks import inert
 from deskmate.store import schedules
@@ -75,7 +76,7 @@ def _wake(message: Message, schedule: Schedule, workspace: Workspace) -> Wake:
 
 def _pause(services: Services, schedule: Schedule, occasion: str, reason: str) -> None:
     if not schedule.paused:
-        text = notices.schedule_paused(inert(schedule.prompt[:200]), reason)
+        text = notices.schedule_paused(inert(shortened(schedule.prompt, 200)), reason)
         alert_id = f"paused {schedule.agent} {schedule.id} {occasion}"
         alerting.warn(services, alert_id, schedule.creator, text)
     schedules.change(

@@ -10,17 +10,17 @@ from deskmate.aws.telemetry import count, log_fault
 from deskmate.core import buttons
 from deskmate.core.access import Why
 from deskmate.core.agents import SYSTEM_AGENT
-from deskmate.core.buttons import Action
+from deskmate.core.buttons import Action, Button
 from deskmate.core.conversations import Ticket
 from deskmate.core.messages import Cause
-from deskmate.core.reply.reply import Button, Reply
+from deskmate.core.reply.reply import Reply
 from deskmate.core.threads import Change, Move
 from deskmate.slack import channels
 from deskmate.slack.api import SlackError
 from deskmate.store import agents, codec, due, threads, unanswered, workspace
 from deskmate.store.table import Key
 from deskmate.store.unanswered import Unanswered, UnansweredItem
-from deskmate.turns import lifecycle, status
+from deskmate.turns import moves, status
 from deskmate.turns.admit import admit
 from deskmate.turns.authors import author_of
 from deskmate.turns.deliver.delivery import Delivery, Progress, Target
@@ -60,11 +60,11 @@ def follow(services: Services, key: Key[UnansweredItem]) -> None:
     if (item := due.take(key)) is None:
         return
     turn, old = item.turn, item.turn.ticket.place.channel
-    if (new := lifecycle.new_id(old)) is None:
+    if (new := moves.new_id(old)) is None:
         has_waited = services.clock() > turn.ended + _LONGEST_WAIT_SECONDS
         (unanswered.delete if has_waited else unanswered.look_again)(turn)
         return
-    ticket = lifecycle.carry_over(turn.ticket, turn.conversation, new)[0]
+    ticket = moves.carry_over(turn.ticket, turn.conversation, new)[0]
     # A request that it had stored was never shown, so the thread must not wait on it.
     threads.record(new, ticket.root, [Change(ticket.at, Move.SETTLE, ref=turn.id)])
     sending = codec.decode(item.sending, Sending)
@@ -85,7 +85,7 @@ def _may_have_moved(turn: Turn) -> bool:
     place = turn.ticket.place
     if place.chat_type != "channel":
         return False
-    if lifecycle.new_id(place.channel):
+    if moves.new_id(place.channel):
         return True
     try:
         return channels.find(turn.services.slack, place.channel) is None

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from deskmate.core import buttons, context, prompt
 from deskmate.core.addressing import address
-from deskmate.core.buttons import Action
+from deskmate.core.buttons import Action, Button
 from deskmate.core.file_blocks import text_block
 from deskmate.core.messages import Cause
 from deskmate.core.reply import rows
-from deskmate.core.reply.reply import Button, Reply
+from deskmate.core.reply.reply import Reply
+from deskmate.core.text import shortened
 from deskmate.model.claude import Claude
 from deskmate.store import agents, talks
 from deskmate.store.contexts import Contexts
@@ -126,4 +127,4 @@ def _title(turn: Turn) -> str | None:
         return None
     said = reading.scribe(turn).readable(first.text) if prompt.has_words(first.text) else ""
     title = " ".join(said.split()) or ", ".join(file.name for file in first.files)
-    return title if len(title) <= _TITLE_CHARACTERS else title[: _TITLE_CHARACTERS - 1] + "…"
+    return shortened(title, _TITLE_CHARACTERS)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from deskmate.core import spend
 from deskmate.core.access import Channel, Clearance, Why
 from deskmate.core.agents import Agent
 from deskmate.core.conversations import Claim, Ticket, is_agent_view
@@ -52,6 +53,10 @@ class Turn:
     def meter(self) -> Meter:
         return Meter(tuple(self.steps), self.usage, self.cost)
 
+    def charge(self, usage: Usage, web_searches: int = 0) -> None:
+        self.usage += usage
+        self.cost += spend.cost(self.agent.model, usage, web_searches)
+
     def resume(self, meter: Meter) -> None:
         self.steps, self.usage, self.cost = list(meter.steps), meter.usage, meter.cost
 
@@ -83,7 +88,7 @@ class Turn:
 
     @property
     def in_room(self) -> bool:
-        return self.settings.wake == "participants" and self.ticket.place.chat_type != "direct"
+        return self.settings.is_room(self.ticket.place.chat_type)
 
     @property
     def wakes_others(self) -> bool:

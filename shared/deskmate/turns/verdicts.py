@@ -12,7 +12,7 @@ from deskmate.slack import notices
 from deskmate.slack.api import SlackError
 from deskmate.store import approvals, conversations, inbox, threads
 from deskmate.store.approvals import Stored
-from deskmate.turns import access, lifecycle, waking
+from deskmate.turns import access, moves, waking
 from deskmate.turns.services import Services
 
 
@@ -41,11 +41,11 @@ def pressed(services: Services, press: Press) -> Refuse | None:
 def _where_it_is_now(stored: Stored) -> Stored:
     """A request follows its channel to a new id."""
     pending, old = stored.pending, stored.pending.ticket.place.channel
-    if (new := lifecycle.new_id(old)) is None:
+    if (new := moves.new_id(old)) is None:
         return stored
-    ticket, conversation = lifecycle.carry_over(pending.ticket, pending.conversation, new)
+    ticket, conversation = moves.carry_over(pending.ticket, pending.conversation, new)
     for root in _roots(stored) - {ticket.root}:
-        lifecycle.move_thread(old, new, root)
+        moves.move_thread(old, new, root)
     return replace(stored, pending=replace(pending, ticket=ticket, conversation=conversation))
 
 

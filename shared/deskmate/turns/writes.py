@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from deskmate.core.reply.reply import Button
+from deskmate.core.buttons import Button
 from deskmate.core.steps import Json
 from deskmate.store.lease import Lease
 from deskmate.tools.draft import Draft

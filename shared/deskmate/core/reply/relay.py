@@ -32,11 +32,10 @@ def eligible(
     memory_selected: bool | None = None,
     has_connections: bool | None = None,
     has_repositories: bool | None = None,
-    uses_sandbox: bool | None = None,
     turn_id: str | None = None,
 ) -> bool:
     """Whether a turn is offered streaming. A fact that is left out rules it out."""
-    obstacles = (memory_selected, has_connections, has_repositories, uses_sandbox)
+    obstacles = (memory_selected, has_connections, has_repositories)
     return bool(switched_on and turn_id) and all(obstacle is False for obstacle in obstacles)
 
 

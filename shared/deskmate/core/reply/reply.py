@@ -1,22 +1,12 @@
 """A reply: everything that one turn shows, and who it comes from."""
 
 from dataclasses import dataclass
-from typing import Literal
 from urllib.parse import quote, urlsplit
 
+from deskmate.core.buttons import Button
 from deskmate.core.reply.artifacts import Artifact
 from deskmate.core.reply.rows import Rows
 from deskmate.core.reply.tables import Table
-
-__all__ = ["Artifact", "Author", "Button", "Reply", "configure_url", "public_base"]
-
-
-@dataclass(frozen=True)
-class Button:
-    label: str
-    action_id: str
-    value: str
-    style: Literal["primary", "danger"] | None = None
 
 
 @dataclass(frozen=True)

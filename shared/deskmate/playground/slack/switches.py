@@ -21,6 +21,8 @@ class Switches:
 
     update_text_chars: int = 4_000
     update_keeps_identity: bool = True
+    update_echoes_identity: bool = True
+    """Off: `chat.update` answers without `username`, as the sample in Slack's reference does."""
     update_after_stream: bool = True
     """Off: updating a message that was streamed gives `block_mismatch`."""
     upload_keeps_identity: bool = False

@@ -1,15 +1,14 @@
 """Uploading a reply's files, each at most once however often the reply is resumed."""
 
 import hashlib
-import logging
 from dataclasses import replace
 
-from deskmate.core.reply.reply import Artifact, Reply
+from deskmate.aws.telemetry import logger
+from deskmate.core.reply.artifacts import Artifact
+from deskmate.core.reply.reply import Reply
 from deskmate.slack import uploads
 from deskmate.slack.api import SlackApi, SlackError
 from deskmate.turns.deliver.progress import Journal, Upload
-
-_log = logging.getLogger(__name__)
 
 _ATTEMPTS = 3
 _LONGEST_PAUSE = 3
@@ -38,7 +37,7 @@ class Files:
             try:
                 return self._upload(artifact)
             except SlackError as error:
-                _log.warning("An upload failed: %s", error)
+                logger.warning("upload_failed", extra={"method": error.method, "code": error.code})
                 if not error.passing or error.retry_after > _LONGEST_PAUSE or attempt == _ATTEMPTS:
                     break
                 self._slack.sleep(error.retry_after or 0.5)

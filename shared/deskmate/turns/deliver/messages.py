@@ -15,8 +15,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from deskmate.core.reply.reply import Author
-from deskmate.slack import blocks
+from deskmate.slack import blocks, history
 from deskmate.slack.api import Json, SlackApi, SlackError, Trouble
+from deskmate.slack.notices import identity
 from deskmate.slack.pages import Page
 from deskmate.turns.deliver.progress import Intent, Journal, Sent, Target
 from deskmate.turns.deliver.readback import Signature, fingerprint
@@ -29,6 +30,7 @@ CONTENT_REFUSED = frozenset(
         "msg_blocks_too_long",
         "msg_blocks_too_many",
         "only_one_table_allowed",
+        "slack_connect_file_link_sharing_blocked",
     ]
 )
 
@@ -58,7 +60,7 @@ class Messages:
         self.halted = False
         self._slack = slack
         self._signature = signature
-        self._identity = {"username": author.name, "icon_url": author.icon_url or None}
+        self._identity = identity(author)
         self._target = target
         self._journal = journal
         self._clock = clock
@@ -66,6 +68,7 @@ class Messages:
         self._stream: _Stream | None = None
         """The open stream, for as long as its content is known."""
         self._edits_refused = False
+        self._edits_keep_name = False
 
     @property
     def stream_ends_at(self) -> float | None:
@@ -258,10 +261,18 @@ class Messages:
             self._journal.revise(index, streaming=error.code == "streaming_state_conflict")
             return False
         # Slack may never echo names, so only one that has gone missing shows a lost identity.
-        if message.named and not _is_named(answer.get("message")):
+        if message.named and not self._has_kept_name(message.ts, answer.get("message")):
             return False
         self._journal.revise(index, digest=page.digest)
         return True
+
+    def _has_kept_name(self, ts: str, echo: Json | None) -> bool:
+        """An edit's response may leave out a name that the message still has, so look once."""
+        if _is_named(echo) or self._edits_keep_name:
+            return True
+        with suppress(SlackError):
+            self._edits_keep_name = _is_named(history.one(self._slack, self._target.channel, ts))
+        return self._edits_keep_name
 
 
 def _is_named(echo: Json | None) -> bool:

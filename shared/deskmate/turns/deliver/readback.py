@@ -12,10 +12,10 @@ from dataclasses import dataclass
 
 from deskmate.slack import history
 from deskmate.slack.api import Json, SlackApi
+from deskmate.slack.text import OWN_BLOCK
 from deskmate.turns.deliver.progress import Intent
 
 _EVENT_TYPE = "deskmate_reply"
-_BLOCK_PREFIX = "deskmate:"
 _CLOCK_SKEW = 2
 # Slack turns addresses into links and emoji into names, and rearranges white space.
 _REWRITTEN = re.compile(r"<[^<>|]*\||:[a-z0-9_+-]+:")
@@ -36,7 +36,7 @@ class Signature:
 
     @property
     def block_id(self) -> str:
-        return _BLOCK_PREFIX + self.turn_id
+        return OWN_BLOCK + self.turn_id
 
     @property
     def metadata(self) -> Json:
@@ -72,5 +72,5 @@ def _turn_of(message: Json) -> str | None:
     if metadata.get("event_type") == _EVENT_TYPE and metadata.get("event_payload"):
         return str(metadata["event_payload"].get("turn_id"))
     ids: list[str] = [block.get("block_id", "") for block in message.get("blocks", ())]
-    marks = (mark.removeprefix(_BLOCK_PREFIX) for mark in ids if mark.startswith(_BLOCK_PREFIX))
+    marks = (mark.removeprefix(OWN_BLOCK) for mark in ids if mark.startswith(OWN_BLOCK))
     return next(marks, None)

@@ -110,7 +110,10 @@ def update(
             message.metadata = kept_metadata(world, metadata)
         if not world.switches.update_keeps_identity:
             message.identity = Identity()
-    return posted(world, message)
+    answer = posted(world, message)
+    if not world.switches.update_echoes_identity:
+        answer["message"].pop("username", None)
+    return answer
 
 
 def delete(world: World, channel: str, ts: str) -> Json:

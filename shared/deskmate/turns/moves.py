@@ -1,9 +1,8 @@
-"""What happens to the installation itself: it is taken away, or a channel's id changes."""
+"""Following a channel to the new id that Slack has given it."""
 
 from dataclasses import replace
 from functools import partial
 
-from deskmate.aws.telemetry import count, logger
 from deskmate.core.agents import Agent
 from deskmate.core.conversations import Ticket, thread_conversation
 from deskmate.core.messages import ChannelMoved, Message, Press
@@ -11,7 +10,6 @@ from deskmate.core.routing import Wake
 from deskmate.core.schedules import Schedule
 from deskmate.core.workspace import Workspace
 from deskmate.manage import team
-from deskmate.slack.api import SlackError, Trouble
 from deskmate.store import (
     agents,
     assignments,
@@ -23,20 +21,6 @@ from deskmate.store import (
     welcomes,
     workspace,
 )
-from deskmate.turns.services import Services
-
-
-def disconnect(services: Services) -> None:
-    """Stop all work until setup is run again. Nothing stored is removed."""
-    try:
-        # The event may be a late one, about a token that has since been replaced.
-        services.slack.read("auth.test")
-    except SlackError as error:
-        if error.trouble is not Trouble.DISCONNECTED:
-            raise
-        workspace.change(lambda w: replace(w, install=replace(w.install, disconnected=True)))
-        logger.warning("disconnected", extra={"code": error.code})
-        count("Disconnected")
 
 
 def move_channel(moved: ChannelMoved) -> None:
@@ -45,8 +29,7 @@ def move_channel(moved: ChannelMoved) -> None:
     workspace.change(partial(_with_channel_moved, old, new))
     welcomes.claim(new, moved.id)
 
-    def regrant(agent: Agent | None) -> Agent:
-        assert agent is not None  # noqa: S101 (Agents are archived, never deleted)
+    def regrant(agent: Agent) -> Agent:
         return replace(agent, grants={new if c == old else c: g for c, g in agent.grants.items()})
 
     def redirect(schedule: Schedule) -> Schedule:
@@ -57,7 +40,7 @@ def move_channel(moved: ChannelMoved) -> None:
             if schedule.place.channel == old:
                 schedules.change(agent.id, schedule.id, redirect)
         if old in agent.grants:
-            team.save(agent.id, regrant)
+            team.revise(agent.id, regrant)
         for memory in memories.load_all(agent.id):
             if memory.place.channel == old:
                 memories.rewrite(
