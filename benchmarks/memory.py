@@ -58,7 +58,7 @@ def offer(
     aws.calls.clear()
     slack.calls.clear()
     start = time.thread_time()
-    knowledge.offer(asking, ASKED)
+    knowledge.offer(asking, ASKED, table.Found())
     spent = (time.thread_time() - start) * 1e3
     return spent, f"{spent:.1f} ms; table reads: {len(aws.calls)}; Slack calls: {len(slack.calls)}"
 
@@ -69,7 +69,7 @@ def measure() -> list[tuple[str, str]]:
         table.connect("deskmate", aws.clients.client("dynamodb"))
         table.Item.create_table()
         places = [Place(slack.add_channel(f"team-{n}").id, "channel") for n in range(CHANNELS)]
-        Knowledge().offer(situation("warm-up", slack), ASKED)
+        Knowledge().offer(situation("warm-up", slack), ASKED, table.Found())
         for count in (0, 100, 1_000):
             fill(f"agent-{count}", count, places)
             processes, asking = [Knowledge() for _ in range(5)], situation(f"agent-{count}", slack)

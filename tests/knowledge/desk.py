@@ -11,6 +11,7 @@ from deskmate.manage import install
 from deskmate.slack import channels
 from deskmate.slack.api import SlackApi, SlackError
 from deskmate.store import agents, table, workspace
+from deskmate.store.table import Found
 from deskmate.tools.draft import Draft
 from deskmate.tools.knowledge import Knowledge
 from deskmate.tools.situation import Situation
@@ -93,7 +94,7 @@ class Desk:
             channel=self.channel,
             clock=lambda: self.now,
         )
-        return Turn(self.knowledge.offer(situation, asked), draft)
+        return Turn(self.knowledge.offer(situation, asked, Found()), draft)
 
     def remember(self, where, text, **options):
         """Returns the memory's id."""

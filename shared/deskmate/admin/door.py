@@ -47,12 +47,13 @@ class Door:
         self._found.add([workspace.KEY, session.key, facts.person(session.person)])
         if self._found.get(session.key) is None:
             return None
-        backend = self._backend
+        backend, actor = self._backend, Actor(session.person, "admin")
+        reused = self._found if self._event.http_method == "GET" else None
         return Visit(
             session,
             self._full_member(session.person, TRUSTED_SECONDS),
             workspace.among(self._found),
-            Manager(Actor(session.person, "admin"), backend.slack, backend.outside),
+            Manager(actor, backend.slack, backend.outside, reused),
             Names(backend.roster, session.person),
             self._query,
         )

@@ -1,14 +1,16 @@
 """An Agent's memories, as one full member may see and change them. No role sees more."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from deskmate.core.access import Channel
 from deskmate.core.memory import Memory, is_public
 from deskmate.manage.errors import ManageError
 from deskmate.store import memories
 
+_LOOKUPS_AT_ONCE = 16
 _GONE = "There is no such memory. It may have been forgotten."
 
 
@@ -22,10 +24,12 @@ class Viewer:
 
 
 def visible_to(agent_id: str, viewer: Viewer) -> list[Memory]:
-    """Newest first. Slack is asked about each place once."""
+    """Newest first. Slack is asked about each place once, and about them side by side."""
     asking_once = Viewer(viewer.person, cache(viewer.is_member), cache(viewer.channel))
-    visible = (memory for memory in memories.load_all(agent_id) if _sees(asking_once, memory))
-    return sorted(visible, key=lambda memory: -memory.at)
+    sees, every = partial(_sees, asking_once), memories.load_all(agent_id)
+    with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
+        pool.map(sees, {memory.place: memory for memory in every if not memory.shared}.values())
+    return sorted(filter(sees, every), key=lambda memory: -memory.at)
 
 
 def forget(agent_id: str, memory_id: str, viewer: Viewer) -> Memory:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from deskmate.core.library import Shelf
 from deskmate.core.memory import Memory
 from deskmate.store import library, memories
-from deskmate.store.table import Found
+from deskmate.store.table import Found, Key
 from deskmate.tools import documents, memory, skills
 from deskmate.tools.recall import Recall
 from deskmate.tools.situation import Situation
@@ -24,6 +25,11 @@ class Offer:
     memory_selected: bool
 
 
+def keys(agent_id: str) -> list[Key[Any]]:
+    """All that an offer reads, unless the Agent's memories have changed."""
+    return [library.catalogue_key(agent_id), memories.stamp_key(agent_id)]
+
+
 class Knowledge:
     """Kept for the life of the process. Safe to share between threads."""
 
@@ -31,9 +37,9 @@ class Knowledge:
         self._recall = Recall()
         self._copy = lru_cache(_COPIES_KEPT)(lambda agent_id, _stamp: memories.load_all(agent_id))
 
-    def offer(self, situation: Situation, asked: str) -> Offer:
+    def offer(self, situation: Situation, asked: str, found: Found) -> Offer:
         agent_id = situation.agent.id
-        found = Found([library.catalogue_key(agent_id), memories.stamp_key(agent_id)])
+        found.add(keys(agent_id))
         tools = memory.MemoryTools(
             situation, self._recall, lambda: self._memories(Found(), agent_id)
         ).tools()

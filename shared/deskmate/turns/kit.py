@@ -49,7 +49,8 @@ class Outfitter:
         agent, situation = turn.agent, _situation(turn, draft)
         with ThreadPoolExecutor(1) as pool:
             accounts = pool.submit(self._accounts, turn)
-            offer = self._knowledge.offer(situation, "\n".join(m.text for m in turn.messages))
+            asked = "\n".join(each.text for each in turn.messages)
+            offer = self._knowledge.offer(situation, asked, turn.found)
         streams = eligible(
             switched_on=turn.services.switches.progressive_streaming,
             memory_selected=offer.memory_selected,

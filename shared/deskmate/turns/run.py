@@ -22,6 +22,7 @@ from deskmate.slack.api import SlackError, Trouble
 from deskmate.store import backlog, inbox
 from deskmate.store.lease import Lease
 from deskmate.store.table import Found
+from deskmate.tools import knowledge
 from deskmate.turns import (
     access,
     accounting,
@@ -103,14 +104,14 @@ def _begin(
     # Timed before the messages are read, so that a later edit is known to have missed them.
     claim = lease.conversation.claim or Claim(uuid.uuid4().hex[:10], services.clock(), tickets)
     keys = access.keys(last.sender, last.place, [last.agent])
-    found = Found([*keys, *map(inbox.ticket_key, tickets)])
+    found = Found([*keys, *knowledge.keys(last.agent), *map(inbox.ticket_key, tickets)])
     clearance = access.clearance(services.directory(found), last.sender, last.place, [last.agent])
     messages = [message for ticket in tickets if (message := inbox.owed(found, ticket))]
     agent = clearance.agents.get(last.agent) or replace(SYSTEM_AGENT, id=last.agent)
     if last.shows_status and not last.is_awaited and not clearance.denial(last.agent):
         lease.claim(claim)
         status.correct(services, lease.conversation, [last.spot], clearance)
-    return Turn(services, lease, claim, agent, clearance, messages, seconds_left)
+    return Turn(services, lease, claim, agent, clearance, messages, found, seconds_left)
 
 
 def _outcome(turn: Turn, presenter: Presenter, writes: Writes, think: Think) -> Outcome:

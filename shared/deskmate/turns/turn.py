@@ -44,6 +44,8 @@ class Turn:
     """As it was when the turn started. Its authority is read again at each use."""
     clearance: Clearance
     messages: list[Message]
+    found: Found
+    """What was read as it began."""
     seconds_left: Callable[[], float]
     steps: list[RunStep] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)

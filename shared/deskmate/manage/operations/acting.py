@@ -1,9 +1,11 @@
 """Who is asking, what they may do, and the record of what they did."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from itertools import compress
 
 from deskmate.core.access import Channel
 from deskmate.core.agents import Agent, AgentState
@@ -13,9 +15,12 @@ from deskmate.manage import team
 from deskmate.manage.directory import Directory
 from deskmate.manage.errors import Forbidden, Invalid, ManageError, NotFound, Stale
 from deskmate.manage.profiles import differing
-from deskmate.slack import people
+from deskmate.slack import channels, people
 from deskmate.slack.api import SlackApi, SlackError
 from deskmate.store import agents, audit, table, workspace
+from deskmate.store.table import Found
+
+_LOOKUPS_AT_ONCE = 16
 
 
 class Role(StrEnum):
@@ -54,18 +59,23 @@ class Outcome:
 
 
 class Acting:
-    def __init__(self, actor: Actor, slack: SlackApi) -> None:
+    def __init__(self, actor: Actor, slack: SlackApi, found: Found | None = None) -> None:
+        self._found = found
         self.actor = actor
         self.slack = slack
         self.is_in = cache(self._is_in)
+        self._channel = cache(partial(channels.find, slack))
 
     @cached_property
     def directory(self) -> Directory:
-        return Directory(self.slack, workspace.load().install)
+        return Directory(self.slack, self.workspace().install)
+
+    def workspace(self) -> Workspace:
+        return workspace.among(self._found or Found())
 
     def role(self, within: Workspace | None = None) -> Role:
         """`within` saves a read, if the caller has just made it."""
-        stored = within or workspace.load()
+        stored = within or self.workspace()
         if self.actor.via == "cli" or self.actor.person in stored.owners:
             return Role.OWNER
         return Role.ADMIN if self.actor.person in stored.admins else Role.MEMBER
@@ -84,7 +94,8 @@ class Acting:
                 raise Invalid({field: cause})
 
     def agent(self, agent_id: str) -> Agent:
-        agent = agents.load(agent_id) if 0 < len(agent_id) <= team.LONGEST_ID else None
+        is_id = 0 < len(agent_id) <= team.LONGEST_ID
+        agent = agents.among(self._found or Found(), agent_id) if is_id else None
         if agent is None:
             raise NotFound("There is no such Agent.")
         return agent
@@ -125,7 +136,7 @@ class Acting:
     def channel(self, channel_id: str) -> Channel | None:
         """None if Slack cannot say."""
         try:
-            return self.directory.channel(channel_id)
+            return self._channel(channel_id)
         except SlackError:
             return None
 
@@ -134,6 +145,12 @@ class Acting:
         if channel_id.startswith("D"):
             return False
         return is_public(self.channel(channel_id)) or self.is_in(channel_id)
+
+    def readable(self, channel_ids: Iterable[str]) -> set[str]:
+        """Those that they can read. Slack is asked about them side by side."""
+        asked = list(set(channel_ids))
+        with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
+            return set(compress(asked, pool.map(self.can_read, asked)))
 
     def _is_in(self, channel_id: str) -> bool:
         """False if Slack cannot say. The CLI is taken to be everywhere."""

@@ -1,6 +1,6 @@
 """Everything that Slack, Admin and the CLI can do to a team, as one person.
 
-1. Roles and Agents are read from the store at each use.
+1. Roles and Agents are read from the store at each use, unless the request only looks.
 2. A refusal is a ManageError whose message is for that person: Forbidden, Stale, NotFound, Invalid
    or a plain one. A SlackError means that Slack could not be asked.
 3. Values are written as in the configuration file, and checked by its rules. Text is accepted for
@@ -19,6 +19,7 @@ from deskmate.manage.operations.schedules import Schedules
 from deskmate.manage.operations.workspace import WorkspaceSettings
 from deskmate.manage.outside import Outside
 from deskmate.slack.api import SlackApi
+from deskmate.store.table import Found
 
 __all__ = ["Actor", "Manager", "Outcome", "Role"]
 
@@ -26,8 +27,11 @@ __all__ = ["Actor", "Manager", "Outcome", "Role"]
 class Manager:
     """Make one for each request: it remembers what Slack said."""
 
-    def __init__(self, actor: Actor, slack: SlackApi, outside: Outside) -> None:
-        acting = Acting(actor, slack)
+    def __init__(
+        self, actor: Actor, slack: SlackApi, outside: Outside, found: Found | None = None
+    ) -> None:
+        """A request that changes nothing may give what it has `found`, and read nothing twice."""
+        acting = Acting(actor, slack, found)
         self.role = acting.role
         self.may_edit = acting.may_edit
         self.agents = Agents(acting)

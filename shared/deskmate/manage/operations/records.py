@@ -14,7 +14,7 @@ from deskmate.core.runs import Run
 from deskmate.core.spend import month
 from deskmate.manage.errors import Invalid, NotFound
 from deskmate.manage.operations.acting import Acting, Role
-from deskmate.store import agents, audit, runs, spend, table, workspace
+from deskmate.store import agents, audit, runs, spend, table
 from deskmate.store.runs import Tally
 from deskmate.store.spend import Total
 
@@ -106,7 +106,7 @@ class Records:
 
     def _their_agents(self) -> set[str] | None:
         """None for all of them."""
-        stored, person = workspace.load(), self._acting.actor.person
+        stored, person = self._acting.workspace(), self._acting.actor.person
         if self._acting.role(stored) is not Role.MEMBER:
             return None
         listed = [each.agent_id for each in stored.handles.values() if each.creator == person]

@@ -21,11 +21,10 @@ class Schedules:
     def of(self, agent_id: str) -> list[Schedule]:
         """Their own, and if they may edit the Agent, those in channels that they can read."""
         edits = self._acting.may_edit(self._acting.agent(agent_id))
-        return [
-            each
-            for each in schedules.of_agent(agent_id)
-            if self._is_theirs(each) or (edits and self._acting.can_read(each.place.channel))
-        ]
+        every = schedules.of_agent(agent_id)
+        others = (each.place.channel for each in every if not self._is_theirs(each))
+        readable = self._acting.readable(others if edits else ())
+        return [each for each in every if self._is_theirs(each) or each.place.channel in readable]
 
     def drafted(self, agent_id: str, values: Mapping[str, Any]) -> Schedule:
         """What `create` would make. Nothing is stored."""

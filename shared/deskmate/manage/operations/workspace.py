@@ -25,7 +25,7 @@ class WorkspaceSettings:
         self._acting = acting
 
     def get(self) -> Workspace:
-        stored = workspace.load()
+        stored = self._acting.workspace()
         self._acting.require_admin("see the workspace's settings", stored)
         return stored
 
