@@ -2,8 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from deskmate.core.spend import cost, month
-from deskmate.core.steps import Usage
+from deskmate.core.spend import Usage, cost, month
 
 MILLION = 1_000_000
 

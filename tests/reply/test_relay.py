@@ -7,7 +7,8 @@ from markdown_it import MarkdownIt
 
 from deskmate.core.reply.relay import Relay, eligible
 from deskmate.core.reply.tags import Tag, take_tag
-from deskmate.core.steps import ArgumentsArrived, Call, CallStarted, Step, TextArrived, Usage
+from deskmate.core.spend import Usage
+from deskmate.core.steps import ArgumentsArrived, Call, CallStarted, Step, TextArrived
 
 DECLARE = CallStarted("c1", "stream_answer")
 SEARCH = Call("c2", "search", {})

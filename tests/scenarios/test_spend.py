@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from deskmate.core.spend import cost, month
-from deskmate.core.steps import Usage
+from deskmate.core.spend import Usage, cost, month
 from deskmate.playground.model.script import Fail, Turn, Use
 from deskmate.store import runs, spend
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from deskmate.core.approvals import Pending
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 from deskmate.store import blobs
 from deskmate.store.table import FORMAT_VERSION, Item, NewerFormatError
 from deskmate.turns.outcome import Outcome

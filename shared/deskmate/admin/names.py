@@ -13,7 +13,8 @@ from itertools import islice
 from typing import Any
 
 from deskmate.core.agents import Agent
-from deskmate.slack.api import Json, SlackApi, SlackError
+from deskmate.core.json_types import Json
+from deskmate.slack.api import SlackApi, SlackError
 from deskmate.slack.people import name_in
 from deskmate.store import agents
 

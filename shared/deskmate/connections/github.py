@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from deskmate.connections.faults import ServiceError, check_access, is_refusal
 from deskmate.connections.network import Line
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 
 # GitHub supports this version until at least March 2028.
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}

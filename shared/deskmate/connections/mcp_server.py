@@ -15,7 +15,7 @@ from deskmate.connections.faults import ServiceError, check_access, is_refusal
 from deskmate.connections.network import MOST_BYTES, Line
 from deskmate.connections.schemas import cleaned
 from deskmate.core.connections import OPEN_SCHEMA, RemoteTool
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 
 _MOST_PAGES = 20
 _LONGEST_DESCRIPTION = 2000

@@ -10,7 +10,7 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from deskmate.core.connections import OPEN_SCHEMA
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 
 _MOST_CHARACTERS = 20_000
 _DEEPEST = 30

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from deskmate.core.agents import Agent
 from deskmate.core.conversations import Conversation, Ticket
+from deskmate.core.json_types import Json
 from deskmate.core.messages import order
-from deskmate.core.steps import Json
 from deskmate.core.threads import Thread
 
 APPROVE, DENY = "Approve", "Deny"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 
 REPOSITORIES = "repositories"
 """The name of the connection that holds an Agent's GitHub repositories."""

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from deskmate.core.json_types import Json
 from deskmate.core.messages import order
-from deskmate.core.steps import Json
 
 RETENTION_SECONDS = 7 * 24 * 3600
 MOST_CHARACTERS = 400_000

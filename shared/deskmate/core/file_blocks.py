@@ -5,7 +5,7 @@ import hashlib
 import html
 
 from deskmate.core.files import Content, FileRef
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 
 
 def wrap(file: FileRef, data: bytes, content: Content) -> list[Json]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 
 MIB = 1024 * 1024
 FILE_BYTES = 8 * MIB

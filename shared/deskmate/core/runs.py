@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from deskmate.core.messages import Cause
-from deskmate.core.steps import Usage
+from deskmate.core.spend import Usage
 
 MODEL_STEP = "model"
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
-from deskmate.core.steps import Usage
-
 WARNING_SHARE = 0.8
 
 # Per million tokens, in and out. The first name that a model's id contains counts.
@@ -22,8 +20,25 @@ _PRICES = {
 }
 _CACHE_WRITE, _CACHE_READ = 1.25, 0.1
 _WEB_SEARCH = 0.01
+_UNDER_A_MONTH = 27 * 86_400
 
 Payer = Literal["workspace", "agent", "person"]
+
+
+@dataclass(frozen=True)
+class Usage:
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+        )
 
 
 @dataclass(frozen=True)
@@ -57,3 +72,9 @@ def cost(model: str, usage: Usage, web_searches: int = 0) -> float:
 
 def month(at: float) -> str:
     return f"{datetime.fromtimestamp(at, UTC):%Y-%m}"
+
+
+def months_back(now: float, seconds: float) -> list[str]:
+    """Every month that the last `seconds` reach into, newest first."""
+    moments = (now - seconds, *range(int(now), int(now - seconds), -_UNDER_A_MONTH))
+    return sorted(set(map(month, moments)), reverse=True)

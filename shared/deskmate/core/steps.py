@@ -1,9 +1,9 @@
 """One call to the model: what arrives while it runs, and what it comes to."""
 
 from dataclasses import dataclass
-from typing import Any
 
-Json = dict[str, Any]
+from deskmate.core.json_types import Json
+from deskmate.core.spend import Usage
 
 
 @dataclass(frozen=True)
@@ -30,22 +30,6 @@ class Call:
     name: str
     arguments: Json | None
     """None when what the model wrote is not a JSON object."""
-
-
-@dataclass(frozen=True)
-class Usage:
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.input + other.input,
-            self.output + other.output,
-            self.cache_read + other.cache_read,
-            self.cache_write + other.cache_write,
-        )
 
 
 @dataclass(frozen=True)

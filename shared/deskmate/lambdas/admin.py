@@ -5,10 +5,10 @@ from typing import Any
 
 from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
 
+from deskmate.core.json_types import Json
 from deskmate.core.settings import Switches
 from deskmate.lambdas import wiring
 from deskmate.lambdas.wiring import Handler, Runtime
-from deskmate.slack.api import Json
 
 
 def build(runtime: Runtime) -> Handler:

@@ -15,10 +15,10 @@ from slack_sdk.signature import SignatureVerifier
 
 from deskmate.aws.secrets import Secret, SlackCredentials
 from deskmate.aws.telemetry import count, log_fault
+from deskmate.core.json_types import Json
 from deskmate.lambdas import wiring
 from deskmate.lambdas.wiring import Handler, Runtime
 from deskmate.slack import events
-from deskmate.slack.api import Json
 from deskmate.store.workspace import NotInstalledError
 from deskmate.turns.reception import Reception
 from deskmate.turns.services import Services

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from deskmate.aws.telemetry import count, log_fault
+from deskmate.core.json_types import Json
 from deskmate.lambdas import wiring
 from deskmate.lambdas.wiring import Handler, Runtime
-from deskmate.slack.api import Json
 from deskmate.store import table
 from deskmate.store.inbox import EntryItem
 from deskmate.store.table import Key

@@ -8,11 +8,11 @@ from deskmate.aws.secrets import ModelCredentials, Secret
 from deskmate.aws.telemetry import count, log_fault
 from deskmate.aws.vault import Vault
 from deskmate.connections.network import Network
+from deskmate.core.json_types import Json
 from deskmate.lambdas import wiring
 from deskmate.lambdas.wiring import Handler, Runtime
 from deskmate.model.claude import Claude
 from deskmate.model.providers import AnthropicApi, Bedrock
-from deskmate.slack.api import Json
 from deskmate.store.lease import Lease, LeaseLostError
 from deskmate.tools.connections import Connections
 from deskmate.turns.drain import drain

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from deskmate.core.agents import AgentState
 from deskmate.core.assignments import Assignment, Stage
+from deskmate.core.json_types import Json
 from deskmate.core.threads import Change, Move
 from deskmate.slack import cards
-from deskmate.slack.api import Json, SlackApi, SlackError
+from deskmate.slack.api import SlackApi, SlackError
 from deskmate.store import agents, assignments, table, threads
 
 

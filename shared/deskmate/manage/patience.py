@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from deskmate.slack.api import Json, SlackApi, SlackError, Trouble
+from deskmate.core.json_types import Json
+from deskmate.slack.api import SlackApi, SlackError, Trouble
 
 Progress = Callable[[str], None]
 

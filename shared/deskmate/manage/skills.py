@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from deskmate.core.json_types import Json
 from deskmate.core.library import Entry, Shelf
-from deskmate.core.steps import Json
 from deskmate.manage import shelves
 from deskmate.manage.yaml_file import ConfigError, Document, Problem
 

@@ -5,16 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from deskmate.core.steps import (
-    ArgumentsArrived,
-    Call,
-    CallStarted,
-    Json,
-    Step,
-    StepEvent,
-    TextArrived,
-    Usage,
-)
+from deskmate.core.json_types import Json
+from deskmate.core.spend import Usage
+from deskmate.core.steps import ArgumentsArrived, Call, CallStarted, Step, StepEvent, TextArrived
 
 _CHARACTERS_PER_TOKEN = 4
 

@@ -14,7 +14,7 @@ import json
 from collections.abc import Sequence
 from itertools import pairwise
 
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 from deskmate.model.request import Request
 
 _MAX_TOKENS = 64_000  # thinking counts toward it, and every listed model allows this many

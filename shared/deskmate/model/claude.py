@@ -14,7 +14,8 @@ from typing import Any, cast
 import httpx2
 from anthropic import APIConnectionError, APIStatusError, DefaultAsyncHttpxClient
 
-from deskmate.core.steps import Abandoned, Json, Step, StepEvent
+from deskmate.core.json_types import Json
+from deskmate.core.steps import Abandoned, Step, StepEvent
 from deskmate.model.assembly import Assembly
 from deskmate.model.providers import Provider
 from deskmate.model.request import Interrupted, ModelCause, ModelError, Request

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 
 import urllib3
 
-Json = dict[str, Any]
+from deskmate.core.json_types import Json
 
 SLACK_API_URL = "https://slack.com/api/"
 

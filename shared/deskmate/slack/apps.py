@@ -9,7 +9,8 @@ from urllib.parse import quote
 import urllib3
 from slack_sdk.signature import SignatureVerifier
 
-from deskmate.slack.api import Json, SlackApi, SlackError
+from deskmate.core.json_types import Json
+from deskmate.slack.api import SlackApi, SlackError
 from deskmate.slack.manifest import BOT_SCOPES, EVENTS_PATH, SIGN_IN_PATH
 
 APPS_PAGE = "https://api.slack.com/apps"

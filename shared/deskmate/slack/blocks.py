@@ -7,12 +7,12 @@ from urllib.parse import quote
 
 from deskmate.core.buttons import Button
 from deskmate.core.conversations import Spot
+from deskmate.core.json_types import Json
 from deskmate.core.reply.disarm import disarm_plain
 from deskmate.core.reply.reply import Author
 from deskmate.core.reply.rows import Row, Rows
 from deskmate.core.reply.tables import Column, Table
 from deskmate.core.text import shortened
-from deskmate.slack.api import Json
 
 PLAN_TITLE = "Plan"
 

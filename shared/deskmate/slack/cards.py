@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from deskmate.core.agents import Agent
 from deskmate.core.assignments import Assignment, Stage
 from deskmate.core.buttons import Action
+from deskmate.core.json_types import Json
 from deskmate.core.reply.disarm import disarm_plain
 from deskmate.core.text import shortened
 from deskmate.core.time_words import local_time
 from deskmate.slack import blocks
-from deskmate.slack.api import Json
 
 _MOST_OPTIONS = 100
 

@@ -1,7 +1,8 @@
 """Finding and joining the channels that Agents are published in."""
 
 from deskmate.core.access import Channel
-from deskmate.slack.api import Json, SlackApi, SlackError
+from deskmate.core.json_types import Json
+from deskmate.slack.api import SlackApi, SlackError
 
 
 def find(slack: SlackApi, channel_id: str) -> Channel | None:

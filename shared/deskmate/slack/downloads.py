@@ -14,7 +14,8 @@ import urllib3
 from urllib3.util import parse_url
 
 from deskmate.core.files import FILE_BYTES, FileRef, Problem
-from deskmate.slack.api import Json, SlackApi, SlackError, Trouble
+from deskmate.core.json_types import Json
+from deskmate.slack.api import SlackApi, SlackError, Trouble
 
 _FILE_ORIGINS = (("https", "files.slack.com", 443), ("https", "files-origin.slack.com", 443))
 # Slack sends PDFs on to this host, with a signed address in place of the token.

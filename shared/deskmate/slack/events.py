@@ -6,6 +6,7 @@ from dataclasses import replace
 import msgspec
 
 from deskmate.core.buttons import press_id
+from deskmate.core.json_types import Json
 from deskmate.core.messages import (
     AppJoined,
     AppReplied,
@@ -27,7 +28,6 @@ from deskmate.core.messages import (
 from deskmate.core.settings import ChatType
 from deskmate.core.workspace import Install
 from deskmate.slack import text
-from deskmate.slack.api import Json
 from deskmate.slack.downloads import file_ref
 
 _SPOKEN = (None, "file_share", "thread_broadcast")

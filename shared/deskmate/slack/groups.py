@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from deskmate.slack.api import Json, SlackApi, SlackError
+from deskmate.core.json_types import Json
+from deskmate.slack.api import SlackApi, SlackError
 
 _DESCRIPTION = "A Deskmate Agent. Mention it to ask for something."
 _MOST_PEOPLE_PAGES = 20

@@ -1,10 +1,11 @@
 """Reading earlier messages back from Slack."""
 
 from deskmate.core.history import Excerpt, Post, Window
+from deskmate.core.json_types import Json
 from deskmate.core.messages import order
 from deskmate.core.workspace import Install
 from deskmate.slack import text
-from deskmate.slack.api import Json, SlackApi, SlackError, next_cursor
+from deskmate.slack.api import SlackApi, SlackError, next_cursor
 from deskmate.slack.downloads import file_ref
 from deskmate.slack.events import is_spoken
 from deskmate.slack.people import name_in

@@ -8,8 +8,8 @@ from deskmate.core.agents import Agent
 from deskmate.core.assignments import Assignment
 from deskmate.core.buttons import Action, Button
 from deskmate.core.conversations import Spot
+from deskmate.core.json_types import Json
 from deskmate.slack import blocks, cards
-from deskmate.slack.api import Json
 
 MOST_AGENTS = 24
 MOST_ASSIGNMENTS = 20

@@ -2,7 +2,7 @@
 
 from deskmate.core.agents import SYSTEM_AGENT
 from deskmate.core.buttons import Action
-from deskmate.slack.api import Json
+from deskmate.core.json_types import Json
 
 EVENTS_PATH = "/slack/events"
 SIGN_IN_PATH = "/admin/signin/callback"

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from deskmate.core.buttons import Button
+from deskmate.core.json_types import Json
 from deskmate.core.messages import Event, Place, Press
 from deskmate.core.reply.reply import Author
 from deskmate.slack import blocks, history
-from deskmate.slack.api import Json, SlackApi
+from deskmate.slack.api import SlackApi
 
 # No event is admitted a second time this soon, even by a clock that is some seconds off Slack's.
 _FIRST_TRY_SECONDS = 10

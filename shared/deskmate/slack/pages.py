@@ -15,13 +15,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from deskmate.core.json_types import Json
 from deskmate.core.reply import tables
 from deskmate.core.reply.disarm import disarm
 from deskmate.core.reply.parts import Part, Room, Splitter
 from deskmate.core.reply.reply import Reply
 from deskmate.core.reply.rows import Rows
 from deskmate.slack import blocks
-from deskmate.slack.api import Json
 
 STREAM_ROOM = Room(9_000, in_bytes=True)
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 from deskmate.core.access import Person, Why
-from deskmate.slack.api import Json, SlackApi
+from deskmate.core.json_types import Json
+from deskmate.slack.api import SlackApi
 
 
 def person(slack: SlackApi, person_id: str, team_id: str) -> Person:

@@ -7,7 +7,8 @@ from urllib.parse import urlencode, urljoin
 import jwt
 import urllib3
 
-from deskmate.slack.api import Json, SlackApi, SlackError
+from deskmate.core.json_types import Json
+from deskmate.slack.api import SlackApi, SlackError
 from deskmate.slack.manifest import USER_SCOPES
 
 _ISSUER = "https://slack.com"

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from deskmate.core.json_types import Json
 from deskmate.core.messages import Mentions
 from deskmate.core.reply.markup import rewrite_prose
-from deskmate.slack.api import Json
 
 OWN_BLOCK = "deskmate:"
 """Opens the id of a reply's footer, which is no part of what the Agent said."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from deskmate.core.spend import month
+from deskmate.core.spend import month, months_back
 from deskmate.store import table
 from deskmate.store.codec import Document
 from deskmate.store.table import DAY, Item, Key
@@ -43,10 +43,9 @@ def newest_first(before: str | None, page_size: int) -> Iterator[tuple[str, Reco
     """Each record with its cursor, read a page at a time, as far as the caller goes."""
     now = table.now()
     older = Item.sk < before if before else None
-    months = {month(now - days * DAY) for days in range(0, RETENTION_DAYS + 1, 20)}
     newest = month(float(before.partition("-")[0]) if before else now)
     options = {"scan_index_forward": False, "page_size": page_size}
-    for name in sorted((name for name in months if name <= newest), reverse=True):
+    for name in (name for name in months_back(now, RETENTION_DAYS * DAY) if name <= newest):
         yield from (
             (i.sk, i.record) for i in table.query(AuditItem, f"audit#{name}", older, **options)
         )

@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 
 from deskmate.core.context import RETENTION_SECONDS, Chain
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 from deskmate.store import blobs, table
 from deskmate.store.blobs import Blob
 from deskmate.store.codec import Document

@@ -11,8 +11,8 @@ from dataclasses import replace
 from pynamodb.attributes import UnicodeAttribute
 from pynamodb.transactions import TransactWrite
 
+from deskmate.core.json_types import Json
 from deskmate.core.memory import Memory
-from deskmate.core.steps import Json
 from deskmate.store import table
 from deskmate.store.codec import Document
 from deskmate.store.table import Found, Item, Key

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pynamodb.attributes import BooleanAttribute, NumberAttribute
 
 from deskmate.core.runs import Run, run_ref
-from deskmate.core.spend import month
+from deskmate.core.spend import month, months_back
 from deskmate.store import table
 from deskmate.store.codec import Document
 from deskmate.store.table import DAY, Item, Key
@@ -49,12 +49,15 @@ def newest_first(before: str | None = None, page_size: int = 100) -> Iterator[Ru
     """Read a page at a time, as far as the caller goes. `before` is a run's `ref`."""
     now = table.now()
     before = before or run_ref(now + DAY, "")
-    months = {month(now - days * DAY) for days in range(0, RETENTION_SECONDS // DAY + 1, 15)}
-    for name in sorted(months, reverse=True):
-        options = {"scan_index_forward": False, "page_size": page_size}
+    options = {"scan_index_forward": False, "page_size": page_size}
+    for name in months_back(now, RETENTION_SECONDS):
         yield from (
             i.run for i in table.query(RunItem, f"runs#{name}", Item.sk < before, **options)
         )
+
+
+def tally_key(agent: str) -> Key[TallyItem]:
+    return Key(TallyItem, "tallies", agent)
 
 
 def vote(ref: str, agent: str, person: str, *, up: bool) -> None:
@@ -66,7 +69,7 @@ def vote(ref: str, agent: str, person: str, *, up: bool) -> None:
     item = key.new(up=up, expires=table.after(RETENTION_SECONDS))
     if table.put(item, VoteItem.up == earlier.up) if earlier else table.put_new(item):
         gains, loses = (TallyItem.up, TallyItem.down) if up else (TallyItem.down, TallyItem.up)
-        table.update(Key(TallyItem, "tallies", agent), [gains.add(1), loses.add(-bool(earlier))])
+        table.update(tally_key(agent), [gains.add(1), loses.add(-bool(earlier))])
 
 
 def tallies() -> dict[str, Tally]:

@@ -26,7 +26,7 @@ from pynamodb.indexes import (
 from pynamodb.models import Model
 from pynamodb.pagination import ResultIterator
 
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 
 FORMAT_VERSION = 1
 HOUR = 3600

@@ -14,8 +14,8 @@ from deskmate.connections.faults import ServiceError
 from deskmate.connections.network import Network
 from deskmate.core.agents import Agent
 from deskmate.core.connections import OPEN_SCHEMA, Connection, RemoteTool, ToolList, tool_name
+from deskmate.core.json_types import Json
 from deskmate.core.reply import status
-from deskmate.core.steps import Json
 from deskmate.manage.outside import LISTING_SECONDS, Outside, mcp_server
 from deskmate.store import table, tool_lists
 from deskmate.tools import http_apis, repositories

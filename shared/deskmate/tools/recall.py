@@ -36,7 +36,7 @@ class Recall:
     def usable(self, situation: Situation, memories: Sequence[Memory]) -> list[Memory]:
         """In the order given, which is also the order in which their channels are looked up."""
         here = situation.place.channel
-        if all(m.place.channel == here for m in memories) or _may_have_outsiders(situation):
+        if all(m.place.channel == here for m in memories) or situation.outsiders_may_read():
             return [memory for memory in memories if memory.place.channel == here]
         pooled = cache(partial(_pooled, situation))
         doubtful = [
@@ -67,13 +67,6 @@ def _possible(situation: Situation, memories: Sequence[Memory]) -> Sequence[Memo
         return memories
     here = situation.place.channel
     return [m for m in memories if not m.from_dm or m.shared or m.place.channel == here]
-
-
-def _may_have_outsiders(situation: Situation) -> bool:
-    if situation.place.chat_type == "direct":
-        return False
-    channel = situation.channel(situation.place.channel)
-    return channel is None or channel.shared
 
 
 def _pooled(situation: Situation, source: Place, author: str) -> bool:

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from deskmate.core.agents import Agent
+from deskmate.core.json_types import Json
 from deskmate.core.reply.status import WORKING, Activity
-from deskmate.core.steps import Json
 
 _MOST_PROBLEMS = 5
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from deskmate.core.file_blocks import wrap
 from deskmate.core.files import MIB, Budget, Content, FileRef, Problem, Read, Reading, unread
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 from deskmate.files.content import read_content
 from deskmate.slack.api import SlackApi
 from deskmate.slack.downloads import complete, download

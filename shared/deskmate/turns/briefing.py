@@ -10,8 +10,8 @@ from deskmate.core.context import Chain
 from deskmate.core.file_blocks import text_block
 from deskmate.core.files import FileRef, Problem, Read, Reading, Unread
 from deskmate.core.history import Excerpt, Post, Start, recent_documents, recent_pictures
+from deskmate.core.json_types import Json
 from deskmate.core.messages import Cause, Message
-from deskmate.core.steps import Json
 from deskmate.store import agents
 from deskmate.store.contexts import Contexts
 from deskmate.turns import context_files, reading, resuming

@@ -7,7 +7,7 @@ import msgspec
 from deskmate.core import prompt
 from deskmate.core.file_blocks import text_block
 from deskmate.core.files import FileRef, Read, Reading
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 
 _REFERENCE = "file_reference"
 

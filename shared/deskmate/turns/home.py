@@ -6,11 +6,12 @@ from itertools import islice
 from deskmate.core import notices
 from deskmate.core.access import Why
 from deskmate.core.conversations import Spot
+from deskmate.core.json_types import Json
 from deskmate.core.messages import Place, Press, TabOpened
 from deskmate.core.threads import Change, Move
 from deskmate.core.workspace import Workspace
 from deskmate.slack import home
-from deskmate.slack.api import Json, SlackError
+from deskmate.slack.api import SlackError
 from deskmate.slack.notices import Once, dm_with, post
 from deskmate.store import assignments, facts, talks, threads, workspace
 from deskmate.store.table import Found

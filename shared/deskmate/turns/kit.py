@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from deskmate.core import prompt
+from deskmate.core.json_types import Json
 from deskmate.core.reply.relay import Relay, eligible
-from deskmate.core.steps import Json
 from deskmate.tools import assignments, message, presentation, questions, schedules
 from deskmate.tools.connections import Connections
 from deskmate.tools.draft import Draft

@@ -9,11 +9,12 @@ from dataclasses import replace
 
 from deskmate.core import prompt
 from deskmate.core.file_blocks import text_block
+from deskmate.core.json_types import Json
 from deskmate.core.reply.relay import STREAM_ANSWER
 from deskmate.core.reply.status import DRAFTING
 from deskmate.core.reply.tags import take_tag
 from deskmate.core.runs import MODEL_STEP, RunStep
-from deskmate.core.steps import Abandoned, CallStarted, Json, Step, StepEvent, TextArrived
+from deskmate.core.steps import Abandoned, CallStarted, Step, StepEvent, TextArrived
 from deskmate.model.claude import Claude
 from deskmate.model.request import Interrupted, ModelCause, ModelError, Request
 from deskmate.tools.draft import Draft

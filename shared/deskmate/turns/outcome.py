@@ -7,11 +7,11 @@ from deskmate.core.access import Why
 from deskmate.core.approvals import Ask
 from deskmate.core.buttons import Button
 from deskmate.core.context import Chain
+from deskmate.core.json_types import Json
 from deskmate.core.reply import rows
 from deskmate.core.reply.markup import closed
 from deskmate.core.reply.reply import Reply
 from deskmate.core.runs import Meter
-from deskmate.core.steps import Json
 from deskmate.model.request import ModelCause
 
 

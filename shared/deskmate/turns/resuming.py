@@ -7,8 +7,8 @@ from deskmate.core import context
 from deskmate.core.context import Chain
 from deskmate.core.conversations import Conversation
 from deskmate.core.history import Excerpt, Start
+from deskmate.core.json_types import Json
 from deskmate.core.messages import order
-from deskmate.core.steps import Json
 from deskmate.store import conversations
 from deskmate.store.contexts import Contexts
 from deskmate.turns.turn import Turn

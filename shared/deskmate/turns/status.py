@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterable
 from deskmate.aws.telemetry import logger
 from deskmate.core.access import Clearance
 from deskmate.core.conversations import Conversation, Spot
+from deskmate.core.json_types import Json
 from deskmate.core.reply.reply import Author
 from deskmate.core.reply.status import THINKING
-from deskmate.slack.api import Json, SlackError
+from deskmate.slack.api import SlackError
 from deskmate.slack.notices import identity
 from deskmate.store import agents, conversations, workspace
 from deskmate.store.table import Found

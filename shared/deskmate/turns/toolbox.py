@@ -17,10 +17,11 @@ from functools import partial
 from deskmate.connections.network import only_while
 from deskmate.core import prompt
 from deskmate.core.approvals import APPROVE, DENY, Ask, FrozenCall, approval_text
+from deskmate.core.json_types import Json
 from deskmate.core.reply import rows
 from deskmate.core.reply.status import REASSESSING
 from deskmate.core.runs import RunStep
-from deskmate.core.steps import Call, Json
+from deskmate.core.steps import Call
 from deskmate.slack.api import SlackError
 from deskmate.store.lease import LeaseLostError
 from deskmate.tools.draft import Draft

@@ -13,7 +13,7 @@ from deskmate.core.messages import Cause, Message
 from deskmate.core.reply.reply import Author, Reply
 from deskmate.core.runs import Meter, RunStep, run_ref
 from deskmate.core.settings import Settings
-from deskmate.core.steps import Usage
+from deskmate.core.spend import Usage
 from deskmate.slack.api import SlackError
 from deskmate.store import inbox
 from deskmate.store.lease import Lease, LeaseLostError

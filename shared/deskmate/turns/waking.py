@@ -23,9 +23,7 @@ def start(services: Services, message: Message, wake: Wake) -> None:
 
 def commit(services: Services, message: Message, wake: Wake) -> Conversation:
     """Safe to repeat: a ticket that was already answered is dropped by the worker it wakes."""
-    conversation = conversations.enqueue(wake.conversation, wake.tickets)
-    services.queue.send(conversation.id, conversation.wakes)
-    # Last, as the turn has no need of it. If the turn ends first, `inbox.mark_answered` does it.
+    conversation = _enqueue(services, wake)
     threads.record(message.place.channel, message.root, wake.changes)
     return conversation
 
@@ -35,16 +33,24 @@ def carry_out(
 ) -> Conversation:
     ticket = wake.tickets[0]
     with ThreadPoolExecutor(1) as pool:
-        committed = pool.submit(commit, services, message, wake)
+        enqueued = pool.submit(_enqueue, services, wake)
         if ticket.is_awaited:
             # Shown while the ticket is still being written, and corrected once it has been.
             expected = Conversation(wake.conversation, frozenset(wake.tickets))
-            status.correct(services, expected, [ticket.spot], clearance, until=committed.result)
-    conversation = committed.result()
+            status.correct(services, expected, [ticket.spot], clearance, until=enqueued.result)
+    conversation = enqueued.result()
+    # Last, as the turn has no need of it. If the turn ends first, `inbox.mark_answered` does it.
+    threads.record(message.place.channel, message.root, wake.changes)
     if message.cause is Cause.SAID:
         backlog.add(ticket)
         if any(other.entry != message.id for other in conversation.live):
             _show_as_seen(services, message)
+    return conversation
+
+
+def _enqueue(services: Services, wake: Wake) -> Conversation:
+    conversation = conversations.enqueue(wake.conversation, wake.tickets)
+    services.queue.send(conversation.id, conversation.wakes)
     return conversation
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from deskmate.core.buttons import Button
-from deskmate.core.steps import Json
+from deskmate.core.json_types import Json
 from deskmate.store.lease import Lease
 from deskmate.tools.draft import Draft
 from deskmate.tools.tool import Result

@@ -9,7 +9,7 @@ from deskmate.admin.visit import Visit, page
 from deskmate.core.agents import DEFAULT_MODEL, Effort
 from deskmate.manage.forms import plain_handle
 from deskmate.store import runs, spend
-from deskmate.store.table import Found, Key
+from deskmate.store.table import Found
 
 AGENT = "/admin/agents/<agent_id>"
 
@@ -45,7 +45,7 @@ def profile(visit: Visit, agent_id: str) -> View:
     agent = visit.manager.agents.get(agent_id)
     if not visit.may_edit(agent):
         return View("agent/about", {"agent": agent})
-    votes = Key(runs.TallyItem, "tallies", agent.id)
+    votes = runs.tally_key(agent.id)
     found = Found([votes, spend.key("agent", agent.id)])
     values = {
         "agent": agent,

@@ -8,7 +8,7 @@ from deskmate.admin.browser import View
 from deskmate.admin.names import WHO_AND_WHERE, Listing, agents_by_id
 from deskmate.admin.visit import Visit, page
 from deskmate.core.runs import MODEL_STEP
-from deskmate.core.spend import month
+from deskmate.core.spend import months_back
 from deskmate.store import table
 from deskmate.store.runs import Tally
 from deskmate.store.spend import Total
@@ -38,7 +38,7 @@ def audit(visit: Visit) -> View:
 
 @page("/admin/usage", Listing.PEOPLE)
 def usage(visit: Visit) -> View:
-    months = {month(table.now() - days * DAY) for days in range(0, 366, 20)}
+    months = months_back(table.now(), 365 * DAY)
     asked = visit.query.get("month")
     used = visit.manager.records.usage(asked if asked in months else None)
     costs = [(date.fromisoformat(day), total.id, total.cost) for day, total in used.days]
@@ -49,7 +49,7 @@ def usage(visit: Visit) -> View:
     paged = paging.numbered(by_agent, visit.query)
     values = {
         "used": used,
-        "months": {name: f"{_days(name)[0]:%B %Y}" for name in sorted(months, reverse=True)},
+        "months": {name: f"{_days(name)[0]:%B %Y}" for name in months},
         "chart": drawn,
         "paged": paged,
         "people": paging.numbered(used.people, visit.query, "people"),

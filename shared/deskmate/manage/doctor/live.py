@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
+from deskmate.core.json_types import Json
 from deskmate.manage.doctor.finding import Finding, Verdict, broken, doubtful, fine
 from deskmate.manage.doctor.scratch import NOTE, Scratch
 from deskmate.manage.errors import ManageError
@@ -16,7 +17,7 @@ from deskmate.manage.operations.acting import CLI, Acting
 from deskmate.manage.operations.grants import Grants
 from deskmate.manage.patience import PatientSlack, Progress
 from deskmate.slack import history
-from deskmate.slack.api import Json, SlackApi, SlackError, Trouble
+from deskmate.slack.api import SlackApi, SlackError, Trouble
 from deskmate.store import workspace
 
 NOT_TRIED = (

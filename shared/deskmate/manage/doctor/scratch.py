@@ -3,7 +3,8 @@
 from contextlib import suppress
 from typing import Any
 
-from deskmate.slack.api import Json, SlackApi, SlackError, Trouble
+from deskmate.core.json_types import Json
+from deskmate.slack.api import SlackApi, SlackError, Trouble
 
 NOTE = "A test by `deskmate doctor`. It will be deleted shortly."
 

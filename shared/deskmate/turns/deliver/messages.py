@@ -14,9 +14,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from deskmate.core.json_types import Json
 from deskmate.core.reply.reply import Author
 from deskmate.slack import blocks, history
-from deskmate.slack.api import Json, SlackApi, SlackError, Trouble
+from deskmate.slack.api import SlackApi, SlackError, Trouble
 from deskmate.slack.notices import identity
 from deskmate.slack.pages import Page
 from deskmate.turns.deliver.progress import Intent, Journal, Sent, Target

@@ -10,8 +10,9 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from deskmate.core.json_types import Json
 from deskmate.slack import history
-from deskmate.slack.api import Json, SlackApi
+from deskmate.slack.api import SlackApi
 from deskmate.slack.text import OWN_BLOCK
 from deskmate.turns.deliver.progress import Intent
 
