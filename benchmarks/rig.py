@@ -1,11 +1,11 @@
 """What the benchmarks share: a workspace served in this process, and how figures are written."""
 
-import gc
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
+from deskmate.lambdas.start import settle_heap
 from deskmate.playground.cloud.aws import LocalAws
 from deskmate.playground.slack.server import LocalSlack
 from tests.scenarios.workspace import Workspace
@@ -21,7 +21,7 @@ def office(slack_seconds: float = SLACK_SECONDS) -> Iterator[Workspace]:
     with LocalAws() as aws, Workspace(aws) as workspace:
         workspace.say("tomas", "#ops", "@oncall hello")
         workspace.slack.latency = slack_seconds
-        gc.freeze()
+        settle_heap()
         yield workspace
 
 

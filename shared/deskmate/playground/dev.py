@@ -1,7 +1,6 @@
 """What `deskmate dev` runs: the real handlers, with a stand-in for each service that is not set."""
 
 import errno
-import gc
 import logging
 import os
 import socket
@@ -13,6 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from deskmate.aws.telemetry import logger
+from deskmate.lambdas.start import settle_heap
 from deskmate.manage.config import load
 from deskmate.manage.errors import ManageError
 from deskmate.playground.cloud.serving import HOST
@@ -81,7 +81,7 @@ def _start(opened: ExitStack, parts: Parts) -> Running:
     rehearse(aws)
     assembled = assemble(opened, aws, parts)
     # They also leave a large heap, and walking it again would stall a turn.
-    gc.freeze()
+    settle_heap()
     # Every function and stand-in shares this interpreter, and by default each hand-over between
     # two of them can wait 5 ms.
     sys.setswitchinterval(0.0005)

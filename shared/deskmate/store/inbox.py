@@ -11,6 +11,7 @@ The tombstone that remains turns away Slack's retries.
 """
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -63,12 +64,16 @@ class Entry:
 class OpenThread:
     entries: list[Entry]
     """Those that are not done, in order."""
-    changes: list[Change]
-    assignment: Assignment | None
+    changes: Sequence[Change] = ()
+    assignment: Assignment | None = None
 
 
 def key(channel: str, root: str, entry_id: str) -> Key[EntryItem]:
     return Key(EntryItem, threads.partition(channel, root), f"entry#{entry_id}")
+
+
+def key_of(event: Event) -> Key[EntryItem]:
+    return key(event.place.channel, event.root, event.id)
 
 
 def ticket_key(ticket: Ticket) -> Key[EntryItem]:
@@ -78,7 +83,7 @@ def ticket_key(ticket: Ticket) -> Key[EntryItem]:
 def receive(event: Event, decision: Wake | None = None, state: State = State.RECEIVED) -> bool:
     """Store an event. One of our own making comes with its decision. False for a duplicate."""
     token = uuid.uuid4().hex
-    item = _key(event).new(
+    item = key_of(event).new(
         state=state,
         event=event,
         decision=decision,
@@ -92,18 +97,22 @@ def receive(event: Event, decision: Wake | None = None, state: State = State.REC
 
 
 def open_in(channel: str, root: str) -> OpenThread:
-    items = Item.open_index.query(threads.partition(channel, root), consistent_read=True)
     entries, changes, assignment = [], [], None
-    for item in items:
+    for item in table.of_any_kind(threads.partition(channel, root), only_open=True):
         if isinstance(item, threads.ThreadItem):
             changes = item.history()
         elif isinstance(item, AssignmentItem):
             assignment = item.assignment
-        elif isinstance(item, EntryItem) and not item.expired:
-            overdue = item.due_at is not None and item.due_at <= table.now()
-            entries.append(Entry(item.event, State(item.state), item.decision, item.token, overdue))
+        elif isinstance(item, EntryItem):
+            entries.append(_entry(item))
     entries.sort(key=lambda entry: order(entry.event.at))
     return OpenThread(entries, changes, assignment)
+
+
+def among(found: Found, event: Event) -> Entry | None:
+    """None if it is done."""
+    item = found.get(key_of(event))
+    return _entry(item) if item and item.open else None
 
 
 def route(entry: Entry, event: Event, decision: Decision | None) -> bool:
@@ -118,17 +127,17 @@ def route(entry: Entry, event: Event, decision: Decision | None) -> bool:
     ]
     unsettled = EntryItem.state.is_in(State.RECEIVED, State.ROUTED)
     unchanged = EntryItem.token.is_in(entry.token, token)
-    return table.amend(_key(event), actions, unchanged & unsettled) is not None
+    return table.amend(key_of(event), actions, unchanged & unsettled) is not None
 
 
 def mark_queued(event: Event) -> None:
     actions = [EntryItem.state.set(State.QUEUED), *table.due_at(None)]
-    table.amend(_key(event), actions, EntryItem.state == State.ROUTED)
+    table.amend(key_of(event), actions, EntryItem.state == State.ROUTED)
 
 
 def close(event: Event, *, may_recur: bool = False) -> None:
     """Finish an entry that no turn will answer. One that may recur leaves no tombstone."""
-    _close(_key(event), 0 if may_recur else _tombstone_seconds(event))
+    _close(key_of(event), 0 if may_recur else _tombstone_seconds(event))
 
 
 def owed(found: Found, ticket: Ticket) -> Message | None:
@@ -153,7 +162,7 @@ def mark_answered(ticket: Ticket) -> None:
 
 def revise(message: Message) -> None:
     """Replace a message that has not been answered yet."""
-    table.amend(_key(message), [EntryItem.event.set(message)], EntryItem.event.exists())
+    table.amend(key_of(message), [EntryItem.event.set(message)], EntryItem.event.exists())
 
 
 def event_at(at: Key[EntryItem]) -> Event | None:
@@ -168,6 +177,11 @@ def fate(channel: str, root: str, ts: str) -> tuple[State | None, Decision | Non
     """How far a message got, while its entry or tombstone lasts."""
     item = table.get(key(channel, root, ts))
     return (State(item.state), item.decision) if item else (None, None)
+
+
+def _entry(item: EntryItem) -> Entry:
+    overdue = item.due_at is not None and item.due_at <= table.now()
+    return Entry(item.event, State(item.state), item.decision, item.token, overdue)
 
 
 def _close(at: Key[EntryItem], seconds: int) -> None:
@@ -185,7 +199,3 @@ def _tombstone_seconds(event: Event) -> int:
     # A reaction, or a message that a button sends again, counts once however late it is repeated.
     once = isinstance(event, Message) and (event.cause is Cause.REACTED or is_press(event.id))
     return threads.POINTER_SECONDS if once else TOMBSTONE_SECONDS
-
-
-def _key(event: Event) -> Key[EntryItem]:
-    return key(event.place.channel, event.root, event.id)

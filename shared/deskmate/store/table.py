@@ -177,6 +177,18 @@ def query(
     return (item for item in items if not item.expired)
 
 
+def of_any_kind(
+    pk: str, *, only_open: bool = False, page_size: int | None = None
+) -> Iterator[Item]:
+    """Like `query` for `Item`, to which PynamoDB would add a filter that lists every kind."""
+    index = _OpenIndex.Meta.index_name if only_open else None
+    options = {"index_name": index, "consistent_read": True, "limit": page_size}
+    items: ResultIterator[Item] = ResultIterator(
+        Item._get_connection().query, (pk,), options, Item.from_raw_data
+    )
+    return (item for item in items if not item.expired)
+
+
 def put(item: Item, condition: Condition | None = None) -> bool:
     """Write a whole item. False if the condition did not hold."""
     try:

@@ -42,7 +42,7 @@ def record(channel: str, root: str, changes: Iterable[Change]) -> None:
 
 def root_of(channel: str, ts: str) -> str | None:
     """The known thread that a message starts or is in. Any item makes a thread known."""
-    item = next(table.query(Item, partition(channel, ts), page_size=1), None)
+    item = next(table.of_any_kind(partition(channel, ts), page_size=1), None)
     if isinstance(item, PointerItem):
         return item.root
     return ts if item else None

@@ -15,8 +15,9 @@ from deskmate.core.routing import Command, Decision, Refuse, Wake
 from deskmate.core.threads import Thread
 from deskmate.slack.api import SlackError
 from deskmate.store import inbox, threads
-from deskmate.store.inbox import Entry, State
-from deskmate.turns.decide import PostponedError, decide
+from deskmate.store.inbox import Entry, OpenThread, State
+from deskmate.store.table import Found
+from deskmate.turns.decide import PostponedError, decide, keys_for
 from deskmate.turns.effects import carry_out, changes_of, commit
 from deskmate.turns.services import Services
 
@@ -24,18 +25,23 @@ from deskmate.turns.services import Services
 _NOTICE_SECONDS = 600
 
 
-def admit(services: Services, channel: str, root: str, likely: Collection[str] = ()) -> None:
-    """`likely` guesses which Agents are addressed, and saves a read when it is right."""
-    try:
-        while not _admit_in_order(services, channel, root, likely):
-            logger.debug("admit_overtaken")
-    except PostponedError:
-        logger.info("admit_postponed", extra={"channel": channel, "root": root})
+def admit(services: Services, channel: str, root: str) -> None:
+    while not _admit_in_order(services, inbox.open_in(channel, root)):
+        logger.debug("admit_overtaken")
 
 
-def _admit_in_order(services: Services, channel: str, root: str, likely: Collection[str]) -> bool:
+def admit_root(services: Services, message: Message, likely: Collection[str]) -> None:
+    """Nothing comes before a thread's root, so it and its facts are read in one round trip.
+
+    `likely` guesses which Agents it addresses.
+    """
+    found = Found([inbox.key_of(message), *keys_for(message, likely)])
+    if entry := inbox.among(found, message):
+        _admit_in_order(services, OpenThread([entry]), found)
+
+
+def _admit_in_order(services: Services, thread: OpenThread, found: Found | None = None) -> bool:
     """False if another worker routed an entry first, so the thread must be read again."""
-    thread = inbox.open_in(channel, root)
     changes = list(thread.changes)
     for entry in thread.entries:
         if entry.state is State.QUEUED:
@@ -45,34 +51,45 @@ def _admit_in_order(services: Services, channel: str, root: str, likely: Collect
             changes += changes_of(entry.event, entry.decision)
             continue
         standing = Thread.before(entry.event.at, changes, thread.assignment)
-        event, decision, clearance = _decision_for(services, entry, standing, likely)
+        try:
+            event, decision, clearance = _decision_for(services, entry, standing, found or Found())
+        except PostponedError:
+            logger.info("admit_postponed", extra=_ids(entry.event))
+            return True
         if not inbox.route(entry, event, decision):
             return False
         changes += changes_of(event, decision)
-        try:
-            carry_out(services, event, decision, clearance)
-        except SlackError as error:
-            logger.warning("notice_not_sent", extra={"method": error.method, "code": error.code})
-            # If the channel has a new id, the refresher will move the entry there.
-            may_clear = error.passing or error.code == "channel_not_found"
-            if may_clear and services.clock() - float(event.at) < _NOTICE_SECONDS:
-                continue
-        _settle(event, decision)
+        if _announced(services, event, decision, clearance):
+            _settle(event, decision)
     return True
 
 
 def _decision_for(
-    services: Services, entry: Entry, thread: Thread, likely: Collection[str]
+    services: Services, entry: Entry, thread: Thread, found: Found
 ) -> tuple[Event, Decision | None, Clearance | None]:
     if entry.state is State.ROUTED:
         return entry.event, entry.decision, None
     try:
-        return decide(services, entry.event, thread, likely)
+        return decide(services, entry.event, thread, found)
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         # A fault in our own logic would recur, and hold up every later message in the thread.
         log_fault("routing_failed", error)
         count("Faults")
         return entry.event, Refuse(Why.FAULT), None
+
+
+def _announced(
+    services: Services, event: Event, decision: Decision | None, clearance: Clearance | None
+) -> bool:
+    """False if the refresher should try again."""
+    try:
+        carry_out(services, event, decision, clearance)
+    except SlackError as error:
+        logger.warning("notice_not_sent", extra={"method": error.method, "code": error.code})
+        # If the channel has a new id, the refresher will move the entry there.
+        may_clear = error.passing or error.code == "channel_not_found"
+        return not may_clear or services.clock() - float(event.at) >= _NOTICE_SECONDS
+    return True
 
 
 def _settle(event: Event, decision: Decision | None) -> None:
@@ -85,7 +102,8 @@ def _settle(event: Event, decision: Decision | None) -> None:
         refused_press = is_press(event.id) and isinstance(decision, Refuse)
         inbox.close(event, may_recur=refused_press)
     outcome = decision.word if isinstance(decision, Command) else getattr(decision, "why", None)
-    logger.info(
-        "admitted",
-        extra={"channel": event.place.channel, "root": event.root, "outcome": outcome or "ok"},
-    )
+    logger.info("admitted", extra={**_ids(event), "outcome": outcome or "ok"})
+
+
+def _ids(event: Event) -> dict[str, str]:
+    return {"channel": event.place.channel, "root": event.root}

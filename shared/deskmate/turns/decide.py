@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from deskmate.core.access import Clearance, Why
 from deskmate.core.addressing import Word, address
@@ -16,7 +17,7 @@ from deskmate.core.workspace import Workspace
 from deskmate.slack import events, history
 from deskmate.slack.api import SlackError, Trouble
 from deskmate.store import backlog, conversations, facts, workspace
-from deskmate.store.table import Found
+from deskmate.store.table import Found, Key
 from deskmate.turns import access, home
 from deskmate.turns.directory import Directory
 from deskmate.turns.services import Services
@@ -30,7 +31,7 @@ class PostponedError(Exception):
 
 
 def decide(
-    services: Services, event: Event, thread: Thread, likely: Collection[str]
+    services: Services, event: Event, thread: Thread, found: Found
 ) -> tuple[Event, Decision | None, Clearance | None]:
     """The event as it should be stored, and its decision if it is one for the router."""
     if isinstance(event, Press) and event.action in RESENDS:
@@ -41,15 +42,20 @@ def decide(
     if not isinstance(event, Message):
         return event, None, None
 
-    keys = access.keys(event.sender, event.place, [*filter(None, [thread.owner]), *likely])
-    keys += [facts.GROUPS, facts.channel(event.place.channel), backlog.key(event.sender)]
-    directory = services.directory(Found(keys))
+    found.add(keys_for(event, [thread.owner] if thread.owner else []))
+    directory = services.directory(found)
     if event.shows_agent_view and event.place.chat_type == "direct":
         home.note_agent_view(workspace.among(directory.found))
     event, decision, clearance = _place_and_route(directory, event, thread)
     if directory.rate_limited and isinstance(decision, Refuse | Ignore):
         _postpone(services, event)
     return event, decision, clearance
+
+
+def keys_for(message: Message, agent_ids: Collection[str]) -> list[Key[Any]]:
+    """All that is read to route a message to these Agents."""
+    keys = access.keys(message.sender, message.place, agent_ids)
+    return [*keys, facts.GROUPS, facts.channel(message.place.channel), backlog.key(message.sender)]
 
 
 def _postpone(services: Services, event: Event) -> None:

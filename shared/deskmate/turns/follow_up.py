@@ -20,7 +20,7 @@ from deskmate.core.workspace import Workspace
 from deskmate.slack.api import SlackError, Trouble
 from deskmate.store import threads, workspace
 from deskmate.turns import home
-from deskmate.turns.admit import admit
+from deskmate.turns.admit import admit, admit_root
 from deskmate.turns.services import Services
 
 
@@ -35,8 +35,8 @@ def follow_up(services: Services, event: Event | Signal, cached: Workspace) -> N
         case Message(cause=Cause.REACTED):
             if root := threads.root_of(event.place.channel, event.ts):
                 admit(services, event.place.channel, root)
-        case Message():
-            admit(services, event.place.channel, event.root, address(event, cached).agents)
+        case Message(cause=Cause.SAID, thread_ts=None):
+            admit_root(services, event, address(event, cached).agents)
         case AppReplied() | EventsDropped() | PersonChanged():
             pass
         case _:

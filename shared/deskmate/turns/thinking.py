@@ -19,7 +19,7 @@ from deskmate.tools.draft import Draft
 from deskmate.turns import asking, context_files, reading, resuming
 from deskmate.turns.attachments import Attachments
 from deskmate.turns.briefing import Briefer, Briefing
-from deskmate.turns.kit import Kit, Outfitter
+from deskmate.turns.kit import Outfitter
 from deskmate.turns.loop import Loop
 from deskmate.turns.outcome import Ending, Outcome
 from deskmate.turns.presenter import Presenter
@@ -43,15 +43,12 @@ class Thinker:
     def __call__(self, turn: Turn, presenter: Presenter, writes: Writes) -> Outcome:
         draft = Draft(presenter.show)
 
-        def get_ready() -> Kit:
-            turn.lease.claim(turn.claim)
-            return self._outfitter.kit(turn, draft)
-
-        # The table is written and read while Slack is being asked for the history.
+        # The turn is claimed and its tools are chosen while Slack is being asked for the history.
         with ThreadPoolExecutor(1) as pool:
-            outfitted = pool.submit(get_ready)
-            brief = self._briefer.brief(turn)
-        kit = outfitted.result()
+            briefed = pool.submit(self._briefer.brief, turn)
+            turn.lease.claim(turn.claim)
+            kit = self._outfitter.kit(turn, draft)
+        brief = briefed.result()
         toolbox = Toolbox(turn, kit.tools, draft, presenter, writes)
         toolbox.exposure = Exposure(bool(brief.files), brief.chain.exposed)
         brief.opening[-1]["content"] += map(text_block, _catching_up(turn, toolbox, writes))
