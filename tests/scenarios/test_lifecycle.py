@@ -207,6 +207,21 @@ def test_an_approval_stands_as_it_did_under_the_new_id(
         assert (answers, refunds(orders), request.buttons) == (["Refunded."], ["4821"], [])
 
 
+def test_an_approval_that_is_admitted_again_under_the_new_id_runs_its_call_once(
+    workspace, slack, model, deal, orders
+):
+    model.script(refund(), "Refunded.")
+    thread = workspace.say("ines", "#deal", "@support refund order 4821")
+    [request] = thread.replies()
+    slack.fail("chat.update", "external_channel_migrating")
+    workspace.press("ines", request, "Approve")
+    slack.change_id(deal)
+    workspace.settle()
+    workspace.wait(60)
+    answers = workspace.thread(thread.root).bodies()[1:]
+    assert (refunds(orders), answers, request.buttons) == (["4821"], ["Refunded."], [])
+
+
 def test_a_turn_in_an_archived_channel_ends_and_is_not_tried_again(workspace, slack, model):
     workspace.expects_faults = True
     thread = queued(workspace)

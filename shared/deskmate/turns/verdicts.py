@@ -18,10 +18,10 @@ from deskmate.turns.services import Services
 
 def pressed(services: Services, press: Press) -> Refuse | None:
     pending_id, _, index = press.value.partition(" ")
-    stored = approvals.load(pending_id)
-    if stored is None:
+    as_asked = approvals.load(pending_id)
+    if as_asked is None:
         return Refuse(Why.REQUEST_EXPIRED)
-    stored = _where_it_is_now(stored)
+    stored = _where_it_is_now(as_asked)
     pending, verdict = stored.pending, stored.verdict
     if press.sender not in pending.ask.deciders:
         return Refuse(Why.NOT_A_DECIDER)
@@ -33,7 +33,9 @@ def pressed(services: Services, press: Press) -> Refuse | None:
     # A verdict from this same press means that a crash cut it short, so it is carried on.
     if verdict.press != press.id or not approvals.decide(pending.id, verdict):
         return Refuse(Why.ALREADY_DECIDED)
-    _resume(services, stored, press)
+    # The inbox takes a verdict once under each id, so it cannot know what the old id has done.
+    if stored is as_asked or not _has_resumed(as_asked):
+        _resume(services, stored, press)
     _show(services, stored, press, _outcome(pending, verdict))
     return None
 
@@ -80,6 +82,15 @@ def _reconfigured(pending: Pending, agent: Agent, person: str) -> Why | None:
     return None if person in remaining else Why.NOT_A_DECIDER
 
 
+def _entry_id(pending: Pending) -> str:
+    return f"verdict:{pending.id}"
+
+
+def _has_resumed(stored: Stored) -> bool:
+    channel, entry = stored.pending.ticket.place.channel, _entry_id(stored.pending)
+    return any(inbox.fate(channel, root, entry)[0] for root in _roots(stored))
+
+
 def _resume(services: Services, stored: Stored, press: Press) -> None:
     """On the first requester's access, wherever the verdict came from."""
     pending, asked = stored.pending, stored.pending.ticket
@@ -87,7 +98,7 @@ def _resume(services: Services, stored: Stored, press: Press) -> None:
         # A schedule's request is the first that anyone saw of the run, so the rest goes under it.
         asked = replace(asked, root=stored.posted.root, thread=stored.posted.root, anchored=True)
     message = Message(
-        id=f"verdict:{pending.id}",
+        id=_entry_id(pending),
         at=press.at,
         place=asked.place,
         ts=asked.root,
