@@ -5,9 +5,11 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.burst import Size, prepared
+from deskmate.core import buttons
+from deskmate.core.buttons import Action
 from deskmate.core.routing import MOST_BACKLOG
-from deskmate.playground.model.script import Use
-from deskmate.store import backlog, conversations, facts
+from deskmate.playground.model.script import Fail, Use
+from deskmate.store import backlog, conversations, facts, unanswered
 from tests.scenarios.test_addressing import UNVERIFIED
 
 CHECKS = ("users.info", "conversations.members", "usergroups.list")
@@ -47,6 +49,24 @@ def test_a_message_that_cannot_be_checked_for_half_an_hour_is_refused(workspace,
     assert not workspace.notices("ines")
     workspace.wait(100)
     assert workspace.notices("ines") == [UNVERIFIED]
+
+
+def test_a_redriven_turn_waits_for_slacks_budget_however_old_its_message(workspace, slack, model):
+    model.script(Fail(400), "Yes.")
+    workspace.stack.pump.pause()
+    thread = workspace.say("ines", "#billing", "@support hello")
+    [ticket] = conversations.load(f"{thread.channel}/{thread.ts}").tickets
+    workspace.stack.pump.resume()
+    workspace.settle()
+    workspace.wait(3600)
+
+    slack.fail("conversations.replies", "ratelimited", times=None, retry_after=60)
+    retry = buttons.resend(Action.RETRY, "Retry", thread.ts, "support", [thread.ts], "run")
+    unanswered.press_retry(ticket, retry)
+    workspace.wait(60)
+    slack.heal()
+    workspace.wait(60)
+    assert (thread.bodies()[1:], workspace.notices("ines")) == (["Yes."], [])
 
 
 def test_a_worker_refused_the_list_of_groups_uses_the_one_that_another_fetched(workspace, slack):

@@ -57,7 +57,9 @@ class Entry:
     state: State
     decision: Decision | None
     token: str
-    overdue: bool = False
+    overdue: bool
+    waited: float
+    """Seconds since it was stored. The event may be much older, if it is being run again."""
 
 
 @dataclass(frozen=True)
@@ -173,15 +175,17 @@ def event_at(at: Key[EntryItem]) -> Event | None:
     return item.event if item else None
 
 
-def fate(channel: str, root: str, ts: str) -> tuple[State | None, Decision | None]:
+def fate(channel: str, root: str, entry_id: str) -> tuple[State | None, Decision | None]:
     """How far a message got, while its entry or tombstone lasts."""
-    item = table.get(key(channel, root, ts))
+    item = table.get(key(channel, root, entry_id))
     return (State(item.state), item.decision) if item else (None, None)
 
 
 def _entry(item: EntryItem) -> Entry:
-    overdue = item.due_at is not None and item.due_at <= table.now()
-    return Entry(item.event, State(item.state), item.decision, item.token, overdue)
+    now = table.now()
+    overdue = item.due_at is not None and item.due_at <= now
+    waited = now - (item.expires - OPEN_SECONDS)
+    return Entry(item.event, State(item.state), item.decision, item.token, overdue, waited)
 
 
 def _close(at: Key[EntryItem], seconds: int) -> None:

@@ -59,7 +59,7 @@ def _admit_in_order(services: Services, thread: OpenThread, found: Found | None 
         if not inbox.route(entry, event, decision):
             return False
         changes += changes_of(event, decision)
-        if _announced(services, event, decision, clearance):
+        if _announced(services, event, decision, clearance) or entry.waited >= _NOTICE_SECONDS:
             _settle(event, decision)
     return True
 
@@ -70,7 +70,7 @@ def _decision_for(
     if entry.state is State.ROUTED:
         return entry.event, entry.decision, None
     try:
-        return decide(services, entry.event, thread, found)
+        return decide(services, entry, thread, found)
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         # A fault in our own logic would recur, and hold up every later message in the thread.
         log_fault("routing_failed", error)
@@ -81,14 +81,13 @@ def _decision_for(
 def _announced(
     services: Services, event: Event, decision: Decision | None, clearance: Clearance | None
 ) -> bool:
-    """False if the refresher should try again."""
+    """False if it could succeed when the refresher tries again."""
     try:
         carry_out(services, event, decision, clearance)
     except SlackError as error:
         logger.warning("notice_not_sent", extra={"method": error.method, "code": error.code})
         # If the channel has a new id, the refresher will move the entry there.
-        may_clear = error.passing or error.code == "channel_not_found"
-        return not may_clear or services.clock() - float(event.at) >= _NOTICE_SECONDS
+        return not (error.passing or error.code == "channel_not_found")
     return True
 
 

@@ -17,6 +17,7 @@ from deskmate.core.workspace import Workspace
 from deskmate.slack import events, history
 from deskmate.slack.api import SlackError, Trouble
 from deskmate.store import backlog, conversations, facts, workspace
+from deskmate.store.inbox import Entry
 from deskmate.store.table import Found, Key
 from deskmate.turns import access, home
 from deskmate.turns.directory import Directory
@@ -31,11 +32,12 @@ class PostponedError(Exception):
 
 
 def decide(
-    services: Services, event: Event, thread: Thread, found: Found
+    services: Services, entry: Entry, thread: Thread, found: Found
 ) -> tuple[Event, Decision | None, Clearance | None]:
     """The event as it should be stored, and its decision if it is one for the router."""
+    event, may_wait = entry.event, entry.waited < _LONGEST_DELAY_SECONDS
     if isinstance(event, Press) and event.action in RESENDS:
-        resent = _resent(services, event)
+        resent = _resent(services, event, may_wait=may_wait)
         if isinstance(resent, Refuse):
             return event, resent, None
         event = resent
@@ -47,8 +49,8 @@ def decide(
     if event.shows_agent_view and event.place.chat_type == "direct":
         home.note_agent_view(workspace.among(directory.found))
     event, decision, clearance = _place_and_route(directory, event, thread)
-    if directory.rate_limited and isinstance(decision, Refuse | Ignore):
-        _postpone(services, event)
+    if may_wait and directory.rate_limited and isinstance(decision, Refuse | Ignore):
+        raise PostponedError
     return event, decision, clearance
 
 
@@ -56,11 +58,6 @@ def keys_for(message: Message, agent_ids: Collection[str]) -> list[Key[Any]]:
     """All that is read to route a message to these Agents."""
     keys = access.keys(message.sender, message.place, agent_ids)
     return [*keys, facts.GROUPS, facts.channel(message.place.channel), backlog.key(message.sender)]
-
-
-def _postpone(services: Services, event: Event) -> None:
-    if services.clock() - float(event.at) < _LONGEST_DELAY_SECONDS:
-        raise PostponedError
 
 
 def _place_and_route(
@@ -129,14 +126,14 @@ def _located(directory: Directory, place: Place) -> Place:
     return replace(place, chat_type="channel")
 
 
-def _resent(services: Services, press: Press) -> Message | Refuse:
+def _resent(services: Services, press: Press, *, may_wait: bool) -> Message | Refuse:
     """The messages that a button sends again, as one message from the person who wrote them."""
     resend = Resend.of(press.value)
     try:
         raws = [history.one(services.slack, press.place.channel, ts) for ts in resend.messages]
     except SlackError as error:
-        if error.trouble is Trouble.RATE_LIMITED:
-            _postpone(services, press)
+        if may_wait and error.trouble is Trouble.RATE_LIMITED:
+            raise PostponedError from error
         return Refuse(Why.UNVERIFIED)
     found = [events.message(raw, press.place) for raw in raws if raw and events.is_spoken(raw)]
     if not found:
