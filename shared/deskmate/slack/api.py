@@ -6,7 +6,7 @@ dropped. This one reuses connections and never repeats a write.
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from enum import Enum, auto
 from typing import Any
 from urllib.parse import urlencode
@@ -113,16 +113,20 @@ class SlackApi:
     def _send(self, method: str, arguments: Json, token: str) -> Json:
         content_type, body = _encode(method, arguments)
         headers = {"Authorization": f"Bearer {token}", "Content-Type": content_type}
-        try:
-            response = self.http.request("POST", self.base_url + method, body=body, headers=headers)
-            if response.status == 429:
-                raise SlackError(method, "ratelimited", int(response.headers.get("Retry-After", 1)))
-            answer: Json = response.json()
-        except (urllib3.exceptions.HTTPError, ValueError) as error:
-            raise SlackError(method, "no_response") from error
+        answer, _ = self.request("POST", method, body=body, headers=headers)
         if not answer.get("ok"):
             raise SlackError(method, answer.get("error", "no_response"))
         return answer
+
+    def request(self, verb: str, path: str, **options: Any) -> tuple[Json, Mapping[str, str]]:
+        """Slack's answer and its headers. No token is added, and a refusal is not raised."""
+        try:
+            response = self.http.request(verb, self.base_url + path, **options)
+            if response.status == 429:
+                raise SlackError(path, "ratelimited", int(response.headers.get("Retry-After", 1)))
+            return response.json(), response.headers
+        except (urllib3.exceptions.HTTPError, ValueError) as error:
+            raise SlackError(path, "no_response") from error
 
     def read(self, method: str, /, **arguments: Any) -> Json:
         """Call a method that is safe to repeat, with brief retries."""

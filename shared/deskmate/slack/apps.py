@@ -12,6 +12,7 @@ from slack_sdk.signature import SignatureVerifier
 from deskmate.core.json_types import Json
 from deskmate.slack.api import SlackApi, SlackError
 from deskmate.slack.manifest import BOT_SCOPES, EVENTS_PATH, SIGN_IN_PATH
+from deskmate.slack.sign_in import redeem
 
 APPS_PAGE = "https://api.slack.com/apps"
 
@@ -43,23 +44,18 @@ def create(configuring: SlackApi, manifest: Json) -> App:
 
 def missing_scopes(slack: SlackApi) -> list[str]:
     """Slack lists what a token was granted only in a header."""
-    headers = {"Authorization": f"Bearer {slack.token()}"}
-    error, granted = _post(slack, "auth.test", headers=headers)
-    if error:
+    bearer = {"Authorization": f"Bearer {slack.token()}"}
+    answer, headers = slack.request("POST", "auth.test", headers=bearer)
+    if error := answer.get("error"):
         raise SlackError("auth.test", error)
+    granted = headers.get("x-oauth-scopes", "").replace(" ", "").split(",")
     return [scope for scope in BOT_SCOPES if scope not in granted]
 
 
 def refuses_client(slack: SlackApi, origin: str, client_id: str, client_secret: str) -> bool:
     """Offers a made-up sign-in code, and sees whether Slack objects to the client instead."""
-    fields = {
-        "client_id": client_id,
-        "client_secret": client_secret,
-        "code": "none",
-        "redirect_uri": origin + SIGN_IN_PATH,
-    }
-    error, _ = _post(slack, "openid.connect.token", fields=fields)
-    return error in _CLIENT_REFUSALS
+    answer = redeem(slack, "none", client_id, client_secret, origin + SIGN_IN_PATH)
+    return answer.get("error") in _CLIENT_REFUSALS
 
 
 def why_unverified(origin: str, signing_secret: str) -> str | None:
@@ -78,20 +74,3 @@ def why_unverified(origin: str, signing_secret: str) -> str | None:
     except urllib3.exceptions.HTTPError:
         return "no response"
     return None if challenge.encode() in answer.data else f"HTTP {answer.status}"
-
-
-def _post(
-    slack: SlackApi,
-    method: str,
-    headers: dict[str, str] | None = None,
-    fields: dict[str, str] | None = None,
-) -> tuple[str | None, list[str]]:
-    """Slack's error, if any, and the scopes that it names."""
-    try:
-        response = slack.http.request_encode_body(
-            "POST", slack.base_url + method, fields, headers, encode_multipart=False
-        )
-        error = response.json().get("error")
-    except (urllib3.exceptions.HTTPError, ValueError) as fault:
-        raise SlackError(method, "no_response") from fault
-    return error, response.headers.get("x-oauth-scopes", "").replace(" ", "").split(",")

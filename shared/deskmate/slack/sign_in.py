@@ -1,14 +1,12 @@
 """Sign in with Slack, which is OpenID Connect's authorization code flow."""
 
 from dataclasses import dataclass, field
-from typing import Any
 from urllib.parse import urlencode, urljoin
 
 import jwt
-import urllib3
 
 from deskmate.core.json_types import Json
-from deskmate.slack.api import SlackApi, SlackError
+from deskmate.slack.api import SlackApi
 from deskmate.slack.manifest import USER_SCOPES
 
 _ISSUER = "https://slack.com"
@@ -50,20 +48,15 @@ class SignIn:
         return str(claims[_PERSON])
 
     def _id_token(self, code: str) -> str:
-        fields = {
-            "client_id": self.client_id,
-            "client_secret": self.client_secret,
-            "code": code,
-            "redirect_uri": self.redirect_uri,
-        }
-        answer = self._ask("POST", "openid.connect.token", fields=fields, encode_multipart=False)
+        answer = redeem(self.slack, code, self.client_id, self.client_secret, self.redirect_uri)
         if not answer.get("ok"):
             raise SignInError(f"Slack refused the sign-in ({answer.get('error')}).")
         return str(answer.get("id_token"))
 
     def _verified(self, token: str) -> Json:
+        published, _ = self.slack.request("GET", "../openid/connect/keys")
         try:
-            keys = jwt.PyJWKSet.from_dict(self._ask("GET", "../openid/connect/keys"))
+            keys = jwt.PyJWKSet.from_dict(published)
             return jwt.decode(
                 token,
                 keys[jwt.get_unverified_header(token)["kid"]].key,
@@ -76,11 +69,17 @@ class SignIn:
         except (jwt.PyJWTError, KeyError) as error:
             raise SignInError("Slack's proof of who you are could not be verified.") from error
 
-    def _ask(self, method: str, path: str, **body: Any) -> Json:
-        # Not `SlackApi.call`: Slack would read the bot's token as the client's credentials.
-        url = urljoin(self.slack.base_url, path)
-        try:
-            answer: Json = self.slack.http.request(method, url, **body).json()
-        except (urllib3.exceptions.HTTPError, ValueError) as error:
-            raise SlackError(path, "no_response") from error
-        return answer
+
+def redeem(
+    slack: SlackApi, code: str, client_id: str, client_secret: str, redirect_uri: str
+) -> Json:
+    """Slack's answer to a sign-in code, which may be a refusal."""
+    fields = {
+        "client_id": client_id,
+        "client_secret": client_secret,
+        "code": code,
+        "redirect_uri": redirect_uri,
+    }
+    # Not `SlackApi.call`: Slack would read the bot's token as the client's credentials.
+    answer, _ = slack.request("POST", "openid.connect.token", fields=fields, encode_multipart=False)
+    return answer
