@@ -103,10 +103,10 @@ def _app(reception: Reception, services: Services) -> App:
         ack()
 
     def admit(context: BoltContext) -> None:
-        # Half of the code that ingress runs, and the acknowledgement needs none of it.
-        from deskmate.turns.follow_up import follow_up
-
         try:
+            # Half of the code that ingress runs, and the acknowledgement needs none of it.
+            from deskmate.turns.follow_up import follow_up
+
             follow_up(services, context["event"], reception.workspace())
         except Exception as error:  # noqa: BLE001 (the lazy call's boundary: the refresher retries)
             log_fault("admit_failed", error)
