@@ -266,6 +266,24 @@ def test_a_status_that_lands_after_the_reply_is_taken_down(workspace, slack):
     assert (thread.authors(), thread.status) == (["Support"], None)
 
 
+def test_a_thread_keeps_its_owner_though_ingress_died_as_it_woke_the_turn(workspace):
+    def refuse_the_owner_once(_service, _operation, body):
+        if "changes" in body.get("ExpressionAttributeNames", {}).values():
+            mend()
+            return "AccessDeniedException"
+        return None
+
+    workspace.expects_faults = True
+    mend = workspace.aws.before(refuse_the_owner_once)
+    workspace.stack.pump.pause()
+    thread = workspace.say("ines", "#billing", "@support hello")
+    workspace.stack.pump.resume()
+    workspace.settle()
+    workspace.say("tomas", thread, "and mine?")
+    assert "admit_failed" in str(workspace.logs.at("ERROR"))
+    assert thread.authors() == ["Support", "Support"]
+
+
 def test_a_turn_that_keeps_crashing_ends_with_one_plain_message(workspace, model):
     model.respond = lambda _: [Pause(workspace.kill), "Never posted."]
     with workspace.killable():

@@ -142,6 +142,15 @@ def test_starting_up_makes_no_call_that_a_snapshot_would_freeze(local_aws, stack
     assert (list(local_aws.calls), slack.calls, model.connections) == ([], [], 0)
 
 
+def test_every_functions_logs_expire_and_every_route_is_throttled():
+    assert GLOBALS["LoggingConfig"] == {"LogGroup": {"Ref": "Logs"}}
+    assert not any("LoggingConfig" in function for function in FUNCTIONS.values())
+    assert properties("Logs")["RetentionInDays"] == {"Ref": "LogRetentionDays"}
+    limits = "{ThrottlingRateLimit} a second, in bursts of {ThrottlingBurstLimit}"
+    stated = (ROOT / "docs" / "limits.md").read_text()
+    assert limits.format(**properties("Api")["DefaultRouteSettings"]) in stated
+
+
 def test_every_alarm_is_mailed_and_has_a_runbook_entry():
     runbook = (ROOT / "docs" / "operations.md").read_text()
     alarms = [name for name, each in RESOURCES.items() if each["Type"].endswith("::Alarm")]

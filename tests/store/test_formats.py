@@ -7,6 +7,8 @@ import base64
 import importlib
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -67,6 +69,23 @@ def test_every_item_of_format_1_opens_and_keeps_its_attributes():
         assert blobs.unpack(getattr(opened[kind], attribute), shape)
     assert opened["agent"].agent.connections[0].write == ("refund_order",)
     assert opened["memory"].memory.text == "Be brief."
+
+
+@pytest.mark.parametrize(
+    ("function", "met"),
+    [
+        ("ingress", ["entry", "thread", "pointer", "assignment"]),
+        ("refresher", ["entry", "conversation", "schedule", "assignment", "unanswered", "alert"]),
+    ],
+)
+def test_a_cold_function_knows_each_kind_that_it_reads_without_naming_it(function, met):
+    """Those in a thread's partition, or due. Only an import makes a kind known to a process."""
+    script = f"""
+import deskmate.lambdas.{function}
+from deskmate.store.table import Item
+print(*(Item.kind.serialize(Item.kind.deserialize(kind)) for kind in {met}))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == met
 
 
 def test_an_item_from_a_later_release_is_refused_with_what_to_do():
