@@ -41,6 +41,21 @@ def test_a_private_memory_stays_put_until_its_author_presses_share(workspace, sl
     assert SECRET in given_to(workspace, "#billing")
 
 
+def test_a_press_of_share_settles_its_own_button_and_note_alone(workspace, model):
+    model.script([Use("remember", {"text": text}) for text in ("Tea.", "Cake.")], "Noted.")
+    thread = workspace.dm("ines", "@support keep those in mind")
+    workspace.press("ines", thread.replies()[0], "Share")
+    reply = thread.replies()[0]
+    assert reply.buttons == ["Share 2"]
+    assert "Remembered for the whole workspace: Tea." in str(reply.blocks)
+    assert "unless you press Share 2: Cake." in str(reply.blocks)
+
+    workspace.press("ines", reply, "Share 2")
+    reply = thread.replies()[0]
+    assert reply.buttons == []
+    assert "unless you press" not in str([reply.text, reply.blocks])
+
+
 def test_an_author_who_has_become_a_guest_cannot_share(workspace, slack):
     reply = remember(workspace, slack.dm("ines"))
     slack.change_person("ines", is_restricted=True)
