@@ -85,6 +85,12 @@ def test_a_bad_file_is_reported_before_aws_is_contacted(aws, deskmate, file):
     assert result.stderr.startswith(f"{file}:1:1: [red]x[/] :smile: \\x1b[2J: Unknown key.")
 
 
+@pytest.mark.parametrize("text", ["caps:\n  workspace:\xa05", "caps:\n\xa0\xa0workspace: 5"])
+def test_a_no_break_space_is_named_as_the_cause(deskmate, file, text):
+    file.write_text(text, encoding="utf-8")
+    assert "no-break space" in deskmate("apply", file).stderr
+
+
 def test_an_unknown_channel_is_a_bad_file_too(ready, file):
     file.write_text(TEAM.replace("C0BILLING", '"#nowhere"'))
     result = ready("apply", file)

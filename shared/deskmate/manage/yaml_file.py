@@ -24,7 +24,11 @@ _CHARACTERS_PER_VALUE = 100
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
 _TIGHT_COMMENT = re.compile(r"[ \t]*#\w")
 _COMMENT_IN_BRACKETS = re.compile(r"""\[(?:"[^"]*+"|'[^']*+'|[^]"'#])*+#\w""")
+_NO_BREAK_SPACE = re.compile(r"^[ -]*(\w+:)?\xa0")
+_RETYPE_SPACE = "A no-break space, as copied from a web page, is not a space in YAML: retype it."
+_HINTED_CHARACTERS = 500
 _SYNTAX_HINTS = {
+    _NO_BREAK_SPACE: _RETYPE_SPACE,
     re.compile(r"^```"): "Remove the Markdown fence around the file.",
     re.compile(r"^ *\t"): "Indent with spaces, not tabs.",
     re.compile(r"[,{] *#\w"): QUOTE_CHANNELS,
@@ -78,7 +82,12 @@ class Document:
 
     def problem(self, where: Where, cause: str) -> Problem:
         path = "".join(f"[{p}]" if isinstance(p, int) else f".{p[:80]}" for p in where)
-        return Problem(*self.place(where), path.removeprefix(".") or "file", cause)
+        line, column = self.place(where)
+        # The next line too, since a key's value may begin there.
+        near = self.lines[line - 1 : line + 1]
+        if any(_NO_BREAK_SPACE.match(each, 0, _HINTED_CHARACTERS) for each in near):
+            cause = f"{cause} {_RETYPE_SPACE}"
+        return Problem(line, column, path.removeprefix(".") or "file", cause)
 
     def _compose(self, text: str) -> yaml.Node | None:
         try:
@@ -114,7 +123,8 @@ class Document:
 
     def _explain(self, error: yaml.MarkedYAMLError) -> str:
         marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
-        lines = [line[:500] for mark in marks for line in self.lines[mark.line : mark.line + 1]]
+        marked = (line for mark in marks for line in self.lines[mark.line : mark.line + 1])
+        lines = [line[:_HINTED_CHARACTERS] for line in marked]
         hints = (
             h for line in lines for pattern, h in _SYNTAX_HINTS.items() if pattern.search(line)
         )
