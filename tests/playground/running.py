@@ -63,7 +63,7 @@ def dev(*arguments, **variables):
             process.kill()
 
 
-def refusal(*arguments, **variables):
+def refusal(*arguments, code=1, **variables):
     """What a start that must fail prints."""
     ended = subprocess.run(
         [*_COMMAND, "--port", "0", *arguments],
@@ -72,7 +72,7 @@ def refusal(*arguments, **variables):
         text=True,
         timeout=60,
     )
-    assert (ended.returncode, ended.stdout) == (1, "")
+    assert (ended.returncode, ended.stdout) == (code, "")
     return ended.stderr
 
 

@@ -111,7 +111,7 @@ def test_a_taken_port_is_refused_in_one_line():
 
 def test_a_bad_file_is_refused_with_its_place(tmp_path):
     (tmp_path / "bad.yaml").write_text("agents: 3\n")
-    [line] = refusal("--config", str(tmp_path / "bad.yaml")).splitlines()
+    [line] = refusal("--config", str(tmp_path / "bad.yaml"), code=2).splitlines()
     assert "bad.yaml:1:1: agents: Expected a list" in line
 
 

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from deskmate.cli.output import fail, say, warn
+from deskmate.cli.output import BAD_INPUT, FAILED, fail, say, warn
 
 _PLAYGROUND_EXTRA = ("flask", "flask_cors", "moto")
 
@@ -29,7 +29,10 @@ def dev(
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open the page.")] = False,
 ) -> None:
-    """Run Deskmate on this machine, with stand-ins for whatever has no credentials."""
+    """Run Deskmate on this machine, with no account needed.
+
+    Stand-ins take the place of whatever has no credentials.
+    """
     if not all(find_spec(module) for module in _PLAYGROUND_EXTRA):
         fail('deskmate dev needs the playground extra. In a checkout: pip install ".[playground]"')
     # A service manager's SIGTERM ends the run in the same good order as Ctrl-C.
@@ -40,6 +43,7 @@ def dev(
 
 def _serve(port: int, config: Path | None, *, open_browser: bool) -> None:
     # Imported late: moto is slow to load, optional, and no other command needs it.
+    from deskmate.manage.yaml_file import ConfigError
     from deskmate.playground.dev import CannotStartError, playground
 
     try:
@@ -56,4 +60,4 @@ def _serve(port: int, config: Path | None, *, open_browser: bool) -> None:
             while True:
                 time.sleep(0.5)
     except CannotStartError as error:
-        fail(str(error))
+        fail(str(error), BAD_INPUT if isinstance(error.__cause__, ConfigError) else FAILED)

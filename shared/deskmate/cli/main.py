@@ -99,7 +99,7 @@ def doctor(
 
 @app.command()
 def redrive(stack: StackName = _STACK, region: Region = None, profile: Profile = None) -> None:
-    """Run dead-lettered turns again, if they are still owed a reply."""
+    """Empty the dead-letter queue, and run its turns again."""
     from deskmate.cli.deployment import deployed
     from deskmate.cli.redrive import run
 
@@ -221,7 +221,10 @@ def resume(
 
 @app.command()
 def manifest(
-    url: Annotated[str, typer.Option(help="Where Slack can reach the stack, or a tunnel.")],
+    url: Annotated[
+        str,
+        typer.Option("--url", metavar="URL", help="Where Slack can reach the stack, or a tunnel."),
+    ],
     public_url: Annotated[
         str | None, typer.Option(metavar="URL", help="The stack's PublicUrl, if it has one.")
     ] = None,
