@@ -136,6 +136,17 @@ def test_a_waiting_message_is_answered_once_under_its_channels_new_id(
     assert (thread.status, list(table.due_now())) == (None, [])
 
 
+def test_a_message_deleted_while_it_waited_gets_no_notice_under_the_new_id(workspace, slack, deal):
+    thread = workspace.say("ines", "#deal", "@support hello")
+    slack.delete(queued(workspace, thread).message)
+    workspace.settle()
+    slack.change_id(deal)
+    workspace.settle()
+    release(workspace)
+    workspace.wait(60)
+    assert workspace.thread(thread.root).bodies()[1:] == []
+
+
 def test_a_message_whose_event_comes_after_the_new_id_is_answered_there(workspace, slack, deal):
     with slack.holding_events() as held:
         root = workspace.send("ines", "#deal", "@support hello").root

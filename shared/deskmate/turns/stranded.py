@@ -38,6 +38,8 @@ _LONGEST_WAIT_SECONDS = 600
 
 def keep(turn: Turn, outcome: Outcome) -> None:
     """Leave enough to run the turn again, if it may come to that."""
+    if not turn.messages:
+        return  # they were deleted, or have been answered already
     ticket = turn.ticket
     offered = next((b for b in outcome.reply.buttons if b.action_id == Action.RETRY), None)
     if outcome.cause in _AS_IF_MOVED and _may_have_moved(turn):
