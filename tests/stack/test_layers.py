@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.model.talk import MODEL, user
 from tests.stack.project import FUNCTIONS, ROOT, lambda_python, layers, made, run
 
 LAYERS = layers("Turn")
@@ -46,7 +47,22 @@ def test_botocore_describes_just_the_services_that_the_functions_call():
     # Only the CLI asks CloudFormation.
     called = set(re.findall(r'\.client\("([\w-]+)"\)', sources)) - {"cloudformation"}
     data = made(".aws-sam/build/SmallLayer/python/botocore/data")
-    assert {path.name for path in data.iterdir() if path.is_dir()} == called
+    assert {path.name for path in data.iterdir() if path.is_dir()} == {*called, "bedrock-runtime"}
+
+
+def test_a_turns_layers_can_read_a_response_from_bedrock(stack, local_aws, model):
+    """The model's SDK decodes the stream by botocore's description of the service."""
+    model.bedrock_routing = "eu"
+    model.script("Hello.")
+    python, environ = lambda_python("Turn", stack, local_aws)
+    script = f"""
+from deskmate.model.claude import Claude
+from deskmate.model.providers import Bedrock
+from deskmate.model.request import Request
+request = Request("{MODEL}", None, "Be brief.", [], [{user("Hi")}])
+print(Claude(Bedrock("eu", "{model.url}")).step(request, lambda _: None, lambda: False).text)
+"""
+    assert run(python, "-c", script, env=environ) == "Hello.\n"
 
 
 def test_the_playground_and_the_cli_are_never_deployed():
