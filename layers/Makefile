@@ -16,7 +16,8 @@ COMPILE = $(UV) run --quiet --no-project --python "$(LAMBDA_PYTHON)" python -m c
 	-q -f -j 0 --invalidation-mode unchecked-hash -s $(TARGET) -p /opt/python $(TARGET)
 
 # botocore looks through every service that it has a description of before it makes a client.
-AWS_SERVICES = dynamodb lambda secretsmanager sqs
+# The model's SDK decodes Bedrock's streams by its description.
+AWS_SERVICES = bedrock-runtime dynamodb lambda secretsmanager sqs
 DROP_OTHER_SERVICES = find $(TARGET) -path '*/botocore/data/*' -type d -prune \
 	$(foreach service,$(AWS_SERVICES),! -name $(service)) -exec rm -rf {} +
 
