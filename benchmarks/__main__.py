@@ -7,7 +7,18 @@ import sys
 
 from deskmate.aws.telemetry import logger
 
-NAMES = ("turns", "cold", "features", "relay", "files", "memory", "cost", "admin", "burst")
+NAMES = (
+    "turns",
+    "cold",
+    "features",
+    "growth",
+    "relay",
+    "files",
+    "memory",
+    "cost",
+    "admin",
+    "burst",
+)
 
 
 def main(names: list[str]) -> None:
