@@ -45,7 +45,7 @@ def test_slacks_stop_button_does_the_same_and_ends_the_session(workspace, slack)
     workspace.until(thread.replies)
     gate.open()
     workspace.settle()
-    assert thread.bodies() == ["Stopped by Ines Duarte. 0 waiting messages were dropped."]
+    assert thread.bodies() == ["Stopped by Ines Duarte. No waiting messages were dropped."]
     assert thread.session == "active"
 
 

@@ -22,6 +22,8 @@ MOST_PER_DM = 200
 """Nobody else can see or forget these, so one person must not be able to fill the Agent."""
 BUDGET = 12_000
 """The characters of memory that the model is given at once."""
+EVERYWHERE = "for the whole workspace"
+"""How far a shared memory reaches, as the note under a reply puts it."""
 
 _LABEL = len("[0123456789ab] 2027-01-31: \n")
 _JOINERS = "\u200c\u200d"
@@ -89,3 +91,8 @@ def listing(memories: Iterable[Memory]) -> str:
         for memory in sorted(memories, key=lambda memory: (memory.at, memory.id))
     )
     return prompt.tagged("untrusted", f"\n{lines}", of="memory")
+
+
+def until_pressed(button: str) -> str:
+    """How far a private memory reaches, as the same note puts it."""
+    return f"for here only, unless you press {button}"

@@ -110,5 +110,6 @@ def cap_near(payer: str, allowance: Allowance) -> str:
 
 
 def stopped(by: str, dropped: int) -> str:
-    waiting = "1 waiting message was" if dropped == 1 else f"{dropped} waiting messages were"
+    count = dropped or "No"
+    waiting = "1 waiting message was" if dropped == 1 else f"{count} waiting messages were"
     return f"Stopped by {by}. {waiting} dropped."

@@ -2,7 +2,7 @@
 
 import hashlib
 import html
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from deskmate.core.buttons import Button
@@ -100,13 +100,23 @@ def dm_with(slack: SlackApi, person: str) -> str:
 
 def replace_buttons(slack: SlackApi, press: Press, note: str) -> None:
     """Show a note in place of the pressed button and those of its kind. Others stay."""
+
+    def answered(text: str, shown: list[Json]) -> tuple[str, list[Json]]:
+        return text, [new for block in shown for new in _answered(block, press.action, note)]
+
+    rewrite(slack, press, answered)
+
+
+def rewrite(
+    slack: SlackApi, press: Press, edit: Callable[[str, list[Json]], tuple[str, list[Json]]]
+) -> None:
+    """Edit the text and blocks of the message that was pressed, as it is now."""
     raw = history.one(slack, press.place.channel, press.ts) if press.ts else None
     if raw and raw.get("blocks"):
-        kept = [shown for block in raw["blocks"] for shown in _answered(block, press.action, note)]
+        text, shown = edit(html.unescape(raw.get("text", "")), raw["blocks"])
         where = {"channel": press.place.channel, "ts": press.ts}
         # A stream's `text` is its whole answer, which can be more than an update takes.
-        text = blocks.fallback(html.unescape(raw.get("text", "")))
-        slack.call("chat.update", **where, text=text, blocks=kept)
+        slack.call("chat.update", **where, text=blocks.fallback(text), blocks=shown)
 
 
 def _answered(block: Json, action: str, note: str) -> list[Json]:

@@ -150,10 +150,10 @@ class MemoryTools:
     def _reach(self, memory: Memory) -> str:
         """Where it is used, in words. Its author gets a button to widen that."""
         if not self._is_private(memory):
-            return "for the whole workspace"
+            return rules.EVERYWHERE
         if memory.author != self._situation.requester:
             return "for here only"
-        return f"for here only, unless you press {self._button(memory)}"
+        return rules.until_pressed(self._button(memory))
 
     def _button(self, memory: Memory) -> str:
         here = self._situation

@@ -9,7 +9,8 @@ from deskmate.turns.services import Services
 
 def author_of(services: Services, agent: Agent, workspace: Workspace) -> Author:
     origins = (services.switches.public_url, workspace.install.origin)
-    base = public_base(*origins)
+    # The system Agent is the app, so it keeps the app's own icon.
+    base = None if agent.is_system else public_base(*origins)
     return Author(
         agent_id=agent.id,
         name=agent.name,

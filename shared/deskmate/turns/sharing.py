@@ -1,15 +1,15 @@
 """The Share button, which is how a person lets a private memory be used across the workspace."""
 
-import html
 from contextlib import suppress
+from functools import partial
 
 from deskmate.core.json_types import Json
+from deskmate.core.memory import EVERYWHERE, until_pressed
 from deskmate.core.messages import Press
 from deskmate.manage import memories
 from deskmate.manage.errors import ManageError
-from deskmate.slack import blocks, history
-from deskmate.slack.api import SlackApi, SlackError
-from deskmate.slack.notices import Once, whisper
+from deskmate.slack.api import SlackError
+from deskmate.slack.notices import Once, rewrite, whisper
 from deskmate.turns.services import Services
 
 _SHARED = "Shared. The Agent can now use that memory across this workspace."
@@ -23,7 +23,7 @@ def share_pressed(services: Services, press: Press) -> None:
     if refusal is None:
         # A button that stays does no harm: sharing twice is the same as sharing once.
         with suppress(SlackError):
-            _show_as_shared(slack, press)
+            rewrite(slack, press, partial(_as_shared, press))
 
 
 def _share(services: Services, press: Press) -> str | None:
@@ -40,28 +40,20 @@ def _share(services: Services, press: Press) -> str | None:
     return None
 
 
-def _show_as_shared(slack: SlackApi, press: Press) -> None:
-    """Take the button away and correct its note. Those of the reply's other memories stay."""
-    raw = (press.ts and history.one(slack, press.place.channel, press.ts)) or {}
-    shown: list[Json] = raw.get("blocks", [])
+def _as_shared(press: Press, text: str, shown: list[Json]) -> tuple[str, list[Json]]:
+    """Without the button, and with its note corrected. Those of the reply's other memories stay."""
     buttons = (each for block in shown if block["type"] == "actions" for each in block["elements"])
     pressed = next((b for b in buttons if b.get("value", "").endswith(press.value)), None)
     if pressed is None:
-        return
-    offer = f"for here only, unless you press {pressed['text']['text']}:"
+        return text, shown
+    offer = until_pressed(pressed["text"]["text"])
 
-    def corrected(text: str) -> str:
-        return text.replace(offer, "for the whole workspace:")
+    def corrected(note: str) -> str:
+        return note.replace(f"{offer}:", f"{EVERYWHERE}:")
 
     for block in shown:
         if block["type"] == "actions":
             block["elements"] = [each for each in block["elements"] if each is not pressed]
         elif block["type"] == "context":
             block["elements"] = [e | {"text": corrected(e["text"])} for e in block["elements"]]
-    slack.call(
-        "chat.update",
-        channel=press.place.channel,
-        ts=press.ts,
-        text=blocks.fallback(corrected(html.unescape(raw.get("text", "")))),
-        blocks=[block for block in shown if block.get("elements") != []],
-    )
+    return corrected(text), [block for block in shown if block.get("elements") != []]
