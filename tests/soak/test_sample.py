@@ -19,10 +19,11 @@ def test_the_promise_holds_wherever_a_call_goes_wrong(local_aws, scenario):
     assert [point for point in sample if attempt(local_aws, point).struck]
 
 
-def test_a_worker_that_wakes_after_losing_its_lease_posts_nothing(local_aws):
-    [point] = [
+@pytest.mark.parametrize("stalls_in", [".outcome .sending", "GetSecretValue"])
+def test_a_worker_that_wakes_after_losing_its_lease_starts_no_step(local_aws, stalls_in):
+    *_, point = [
         point
         for point in points(local_aws, "whole_answer")
-        if point.harm is Harm.STALLED and point.call.name.endswith(".outcome .sending")
+        if point.harm is Harm.STALLED and point.call.name.endswith(stalls_in)
     ]
     assert attempt(local_aws, point).struck

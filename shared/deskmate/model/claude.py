@@ -84,6 +84,7 @@ class Claude:
         if not model.strip("."):  # the SDK will not make a path of these
             raise ModelError(ModelCause.UNKNOWN_MODEL)
         with self._line() as line:
+            self._provider.authorise(line.client)
             line.runner.run(self._provider.check(line.client, model))
 
     def close(self) -> None:
@@ -157,6 +158,9 @@ class _Call:
         return cause is ModelCause.CREDENTIALS and self._provider.renewed(self._client)
 
     async def _attempt(self) -> Step:
+        self._provider.authorise(self._client)
+        if self._interrupted():
+            raise Interrupted
         stream = await self._provider.stream(self._client, self._request)
         assembly = Assembly()
         cause = ModelCause.CUT_OFF

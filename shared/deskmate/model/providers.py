@@ -20,6 +20,9 @@ ClientT = TypeVar("ClientT", bound=Client)
 class Provider(Protocol[ClientT]):
     def client(self, http: httpx2.AsyncClient) -> ClientT: ...
 
+    def authorise(self, client: ClientT, /) -> None:
+        """Give the client its credentials for the next call, which may take a while."""
+
     async def stream(self, client: ClientT, request: Request) -> AsyncStream[object]: ...
 
     async def check(self, client: ClientT, model: str) -> None: ...
@@ -40,9 +43,14 @@ class AnthropicApi:
     def client(self, http: httpx2.AsyncClient) -> AsyncAnthropic:
         return AsyncAnthropic(api_key="", base_url=self.base_url, http_client=http)
 
+    def authorise(self, client: AsyncAnthropic) -> None:
+        key = client.api_key = self.api_key().strip()
+        if not (key and key.isascii() and key.isprintable()):
+            raise ModelError(ModelCause.CREDENTIALS)
+
     async def stream(self, client: AsyncAnthropic, request: Request) -> AsyncStream[object]:
         # `messages.create` would walk the whole history and build a pydantic model per event.
-        return await self._keyed(client).post(
+        return await client.post(
             "/v1/messages",
             content=encode(request),
             cast_to=object,
@@ -51,16 +59,10 @@ class AnthropicApi:
         )
 
     async def check(self, client: AsyncAnthropic, model: str) -> None:
-        await self._keyed(client).models.retrieve(model, timeout=_CHECK_SECONDS)
+        await client.models.retrieve(model, timeout=_CHECK_SECONDS)
 
     def renewed(self, client: AsyncAnthropic) -> bool:
         return self.fresh_key is not None and self.fresh_key().strip() != client.api_key
-
-    def _keyed(self, client: AsyncAnthropic) -> AsyncAnthropic:
-        key = client.api_key = self.api_key().strip()
-        if not (key and key.isascii() and key.isprintable()):
-            raise ModelError(ModelCause.CREDENTIALS)
-        return client
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,9 @@ class Bedrock:
             base_url=self.base_url,
             http_client=http,
         )
+
+    def authorise(self, _client: AsyncAnthropicBedrock, /) -> None:
+        """The SDK signs each request itself."""
 
     async def stream(self, client: AsyncAnthropicBedrock, request: Request) -> AsyncStream[object]:
         tools = [t for t in request.tools if not t.get("type", "").startswith("web_search")]

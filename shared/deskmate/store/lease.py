@@ -7,6 +7,7 @@ its next write. Every write sets absolute values, so its own retry is harmless.
 import threading
 import uuid
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, Literal, TypeVar, get_args
 
 from pynamodb.expressions.condition import Condition
@@ -62,6 +63,13 @@ class Lease:
         """Read the conversation again, and renew the lease once a third of it has passed."""
         self.poll_with(())
         return self.conversation
+
+    def is_held(self) -> bool:
+        """The table is asked only if the lease has run out, as it has after a stall."""
+        if not self.lost and self.conversation.leased_until <= table.now():
+            with suppress(LeaseLostError):
+                self.poll()
+        return not self.lost
 
     def poll_with(self, others: Iterable[Key[Any]]) -> Found:
         """Poll, and read other items in the same round trip."""

@@ -10,7 +10,6 @@
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -23,7 +22,6 @@ from deskmate.core.reply.status import REASSESSING
 from deskmate.core.runs import RunStep
 from deskmate.core.steps import Call
 from deskmate.slack.api import SlackError
-from deskmate.store.lease import LeaseLostError
 from deskmate.tools.draft import Draft
 from deskmate.tools.tool import Approval, Effect, Result, Tool, Work, refusal
 from deskmate.turns import reading
@@ -152,18 +150,10 @@ class Toolbox:
 
     def _attempt(self, work: Work) -> Result:
         try:
-            with only_while(self._holds_lease):
+            with only_while(self._turn.lease.is_held):
                 return work.run()
         except SlackError as error:
             return Result(f"Slack answered: {error.code}.", is_error=True, unknown=error.passing)
-
-    def _holds_lease(self) -> bool:
-        """The table is asked only if the lease has run out. Once it is lost, the turn ends."""
-        lease = self._turn.lease
-        if lease.conversation.leased_until <= self._turn.services.clock():
-            with suppress(LeaseLostError):
-                lease.poll()
-        return not lease.lost
 
     def _obstacle(self, tool: Tool) -> Result | None:
         if tool.reach is None:

@@ -120,13 +120,11 @@ class Turn:
 
     def interrupted(self) -> bool:
         """Cheap enough to ask at every token."""
-        return self.lease.lost or self.stopped or self.seconds_left() < _CLOSING_SECONDS
+        return not self.lease.is_held() or self.stopped or self.seconds_left() < _CLOSING_SECONDS
 
     def proceed(self) -> None:
         """Raise unless another step may start."""
-        if self.lease.conversation.leased_until <= self.services.clock():
-            self.lease.poll()
-        if self.lease.lost:
+        if not self.lease.is_held():
             raise LeaseLostError
         if self.interrupted():
             raise HaltError(None if self.stopped else Failure.OUT_OF_TIME)
