@@ -1,5 +1,7 @@
 """What reaches an Agent, what is ignored, and what a refusal looks like."""
 
+import pytest
+
 UNVERIFIED = "That Agent address could not be verified right now. Try again."
 
 
@@ -105,6 +107,7 @@ def test_guests_and_outsiders_are_told_why_and_shown_no_handles(workspace, slack
     assert len(model.requests) == 1
 
 
+@pytest.mark.assumes("history_capped")
 def test_a_handle_in_an_unowned_thread_gets_a_private_button(workspace, slack, model):
     thread = workspace.say("tomas", "#billing", "order 17 looks wrong")
     workspace.say("ines", thread, "@support can you check?")

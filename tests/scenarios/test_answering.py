@@ -81,6 +81,7 @@ def test_a_model_failure_gives_one_plain_message(workspace, model, response, cau
     assert (reply.author, reply.buttons, thread.status) == ("Support", ["Retry"], None)
 
 
+@pytest.mark.assumes("history_capped")
 def test_retry_runs_a_failed_turn_again_once_and_only_for_whoever_asked(workspace, model):
     model.script(Fail(529), "Yes.")
     thread = workspace.say("ines", "#billing", "@support can we refund order 4821?")

@@ -43,6 +43,7 @@ def die_at_journal(workspace, moment, page, nth=0):
     getattr(workspace.aws, moment)(hook)
 
 
+@pytest.mark.assumes("history_capped")
 def test_the_refund_is_looked_up_asked_for_and_made_once(workspace, slack, model, orders):
     model.script(Use("orders__lookup_order", {"order_id": "4821"}), ["It qualifies.", refund()])
     thread = workspace.say("ines", "#billing", "@support can we refund order 4821?")
@@ -96,6 +97,7 @@ def test_an_expired_request_says_so(workspace, orders):
     assert not refunds(orders)
 
 
+@pytest.mark.assumes("dm_roots_have_thread_ts", "history_capped")
 def test_named_approvers_alone_decide_and_can_do_so_from_their_dm(workspace, slack, orders):
     people = [slack.person(name).id for name in ("tomas", "odile")]
     workspace.configure("support", approvers=people)
@@ -131,6 +133,7 @@ def test_what_happens_after_a_request_can_void_it(workspace, slack, orders):
         assert (workspace.notices("ines"), refunds(orders)) == ([VOID] * number, [])
 
 
+@pytest.mark.assumes("history_capped")
 def test_a_request_outlasts_a_pause_and_a_failure_after_the_write_reports_it(
     workspace, model, orders
 ):

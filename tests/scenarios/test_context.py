@@ -33,6 +33,7 @@ def test_a_new_process_resumes_the_context_and_reads_only_what_is_newer(workspac
 
 
 @pytest.mark.parametrize("cause", ["expired", "model changed"])
+@pytest.mark.assumes("history_capped")
 def test_a_context_that_cannot_be_resumed_is_replayed_from_slack(
     workspace, slack, model, thread, cause
 ):
@@ -56,6 +57,7 @@ def test_a_context_that_cannot_be_resumed_is_replayed_from_slack(
     assert thread.replies()[-1].footer.startswith(f"Support | {replayed.model} |")
 
 
+@pytest.mark.assumes("history_capped")
 def test_edits_and_deletions_start_no_turn_and_correct_the_next(workspace, slack, model, thread):
     slip = workspace.say("ines", thread, "the password is marzipan").message
     slack.edit(thread.root, "@support what about order 9000?")
@@ -91,6 +93,7 @@ def test_a_waiting_message_is_replaced_by_its_edit_or_dropped(workspace, slack, 
     assert "order 17" not in model.requests[1].text
 
 
+@pytest.mark.assumes("history_capped")
 def test_a_reset_forgets_the_context_and_earlier_history_even_on_replay(
     workspace, slack, model, thread
 ):
@@ -106,6 +109,7 @@ def test_a_reset_forgets_the_context_and_earlier_history_even_on_replay(
     assert "hello once more" in model.requests[3].text
 
 
+@pytest.mark.assumes("history_capped")
 def test_a_question_whose_turn_failed_is_known_to_the_next(workspace, model, thread):
     model.script(Fail(401))
     workspace.say("ines", thread, "and order 17?")
@@ -113,6 +117,7 @@ def test_a_question_whose_turn_failed_is_known_to_the_next(workspace, model, thr
     assert model.requests[-1].text.count("and order 17?") == 1
 
 
+@pytest.mark.assumes("history_capped")
 def test_a_context_stays_with_its_agent_through_a_handoff_and_back(workspace, model, thread):
     model.script("It is booked.")
     workspace.say("ines", thread, "@finance book it")

@@ -55,6 +55,7 @@ def test_a_new_root_goes_to_the_system_agent_which_offers_to_pass_it_on(workspac
     assert workspace.dm("ines", "hello").replies()[0].buttons == []
 
 
+@pytest.mark.assumes("dm_roots_have_thread_ts")
 def test_a_plain_dm_is_one_conversation_across_its_threads(workspace, model):
     model.script("Lisbon.")
     workspace.dm("ines", "@support plan the offsite")
@@ -72,6 +73,7 @@ def test_a_handoff_in_a_plain_dm_carries_a_thread_older_than_the_context(workspa
     assert "It is booked." in model.requests[-1].latest
 
 
+@pytest.mark.assumes("dm_roots_have_thread_ts")
 def test_the_main_scope_shares_one_context_between_plain_dms(workspace, model):
     workspace.apply("settings: {dm_scope: main}")
     workspace.dm("ines", "@support plan the offsite")
@@ -110,6 +112,7 @@ SIGNALS = ("context changed", "app_context", "managed root", "internal_error")
 
 
 @pytest.mark.parametrize("signal", [*SIGNALS, "not_agent_app", "service_unavailable"])
+@pytest.mark.assumes("dm_roots_have_thread_ts")
 def test_any_one_signal_marks_agent_view_for_everyone_and_for_good(workspace, slack, model, signal):
     if signal == "context changed":
         slack.change_context("tomas", viewing("C0PLANS"))

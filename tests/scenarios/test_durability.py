@@ -80,7 +80,11 @@ def test_access_that_goes_after_a_crash_holds_back_only_an_answer_not_yet_out(
     assert thread.bodies() == left
 
 
-def test_a_post_that_lands_after_it_was_given_up_for_lost_is_deleted(workspace, slack, model):
+@pytest.mark.parametrize("capped", [False, True], ids=["reads are free", "one read a minute"])
+def test_a_post_that_lands_after_it_was_given_up_for_lost_is_deleted(
+    workspace, slack, model, capped
+):
+    slack.switches.history_capped = workspace.expects_faults = capped
     posts = []
 
     def land_late(call):
@@ -92,6 +96,9 @@ def test_a_post_that_lands_after_it_was_given_up_for_lost_is_deleted(workspace, 
     slack.before("chat.postMessage", land_late)
     model.script("14 invoices")
     thread = workspace.say("ines", "#billing", "@support how many invoices are open?")
+    for _ in range(2 * capped):
+        workspace.recover()
+        workspace.wait(1)
     assert (len(posts), thread.bodies()) == (3, ["14 invoices"])
 
 
@@ -105,6 +112,7 @@ def test_a_note_whose_post_was_not_confirmed_shows_once(workspace, slack, applie
 
 
 @pytest.mark.parametrize("applied", [False, True], ids=["lost", "posted"])
+@pytest.mark.assumes("history_capped")
 def test_a_cap_note_whose_post_was_not_confirmed_shows_once(workspace, slack, model, applied):
     def harm_the_note(call):
         if call.arguments["text"] == notices.CAP_REACHED:

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from deskmate.manage import pausing
 from deskmate.playground.model.script import Use
 from deskmate.store import runs
@@ -31,6 +33,7 @@ def test_on_a_reply_it_privately_shows_the_run(workspace, model):
     assert (len(thread.replies()), len(model.requests)) == (2, 3)
 
 
+@pytest.mark.assumes("history_capped")
 def test_on_a_message_it_says_why_it_did_or_did_not_wake_an_agent(workspace, slack):
     def said(where, text, person="ines"):
         return workspace.say(person, where, text).message

@@ -54,6 +54,7 @@ def test_a_mention_reads_the_last_day_with_names_and_links_and_no_other_app(
     assert re.search(r'\(an app\)"[^>]*>deploy finished', model.requests[1].text)
 
 
+@pytest.mark.assumes("history_capped")
 def test_time_words_and_times_use_the_senders_zone(workspace, slack, model):
     now = datetime.fromtimestamp(workspace.clock(), ZoneInfo("Europe/Paris"))
     midnight = now.replace(hour=0, minute=0, second=0) + timedelta(days=2)
@@ -69,6 +70,7 @@ def test_time_words_and_times_use_the_senders_zone(workspace, slack, model):
     assert re.search(r"00:3\d CES?T", model.requests[0].text)
 
 
+@pytest.mark.assumes("history_capped")
 def test_time_words_reach_back_past_a_resumed_context(workspace, slack, model):
     workspace.apply('settings: {reply_to: "off"}')
     slack.say("tomas", "#billing", "the audit is booked")
@@ -78,6 +80,7 @@ def test_time_words_reach_back_past_a_resumed_context(workspace, slack, model):
     assert ["audit" in request.text for request in model.requests] == [False, True]
 
 
+@pytest.mark.assumes("history_capped")
 def test_a_window_keeps_its_newest_fifty_and_says_that_it_was_cut(workspace, slack, model):
     fill(slack, 55)
     workspace.say("ines", "#billing", "@support what is new?")
@@ -90,7 +93,7 @@ def test_a_window_keeps_its_newest_fifty_and_says_that_it_was_cut(workspace, sla
     assert all("history is incomplete" in request.text for request in model.requests)
 
 
-@pytest.mark.assumes("replies_newest_first")
+@pytest.mark.assumes("replies_newest_first", "history_capped")
 def test_three_pages_that_miss_the_recent_end_are_not_shown_as_recent(workspace, slack, model):
     slack.switches.longest_page = 10
     workspace.say("ines", long_thread(workspace, 40), "@Deskmate ask support what is new?")
@@ -133,6 +136,7 @@ def test_when_history_fails_the_turn_runs_alone_and_the_next_catches_up(workspac
     assert model.requests[1].text.count("what is new?") == 1
 
 
+@pytest.mark.assumes("history_capped")
 def test_another_apps_root_is_read_from_its_attachments_or_blocks(workspace, slack, model):
     section = {"type": "section", "text": {"type": "mrkdwn", "text": "disk 97% on db-3"}}
     for shape in ({"attachments": [{"text": "disk 97% on db-3"}]}, {"blocks": [section]}):
@@ -146,6 +150,7 @@ def test_another_apps_root_is_read_from_its_attachments_or_blocks(workspace, sla
         assert alert.authors() == ["On-call"]
 
 
+@pytest.mark.assumes("history_capped")
 def test_a_handoff_carries_twenty_public_messages_and_no_tool_result(workspace, slack, model):
     slack.say("tomas", "#billing", "the word is marzipan")
     model.script(Use("message", {"action": "read", "top_level": True}), "Found it.")

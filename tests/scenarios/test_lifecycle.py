@@ -218,6 +218,7 @@ def test_an_approval_stands_as_it_did_under_the_new_id(
         assert (answers, refunds(orders), request.buttons) == (["Refunded."], ["4821"], [])
 
 
+@pytest.mark.assumes("history_capped")
 def test_an_approval_that_is_admitted_again_under_the_new_id_runs_its_call_once(
     workspace, slack, model, deal, orders
 ):

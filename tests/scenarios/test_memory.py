@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from deskmate.playground.model.script import Use
 from deskmate.store import memories
 
@@ -41,6 +43,7 @@ def test_a_private_memory_stays_put_until_its_author_presses_share(workspace, sl
     assert SECRET in given_to(workspace, "#billing")
 
 
+@pytest.mark.assumes("history_capped")
 def test_a_press_of_share_settles_its_own_button_and_note_alone(workspace, model):
     model.script([Use("remember", {"text": text}) for text in ("Tea.", "Cake.")], "Noted.")
     thread = workspace.dm("ines", "@support keep those in mind")

@@ -5,8 +5,9 @@ from dataclasses import asdict
 
 import pytest
 
-from deskmate.playground.model.script import Pause, Use
+from deskmate.playground.model.script import Fail, Pause, Use
 from deskmate.playground.slack.switches import Switches
+from deskmate.slack import history
 from tests.scenarios.switches import OTHER_WAY, flip
 from tests.scenarios.test_tables import table
 from tests.scenarios.test_task_rows import PLAN, read
@@ -110,3 +111,19 @@ def test_with_history_capped_and_no_burst_allowance_each_message_is_answered(wor
     workspace.say("tomas", thread, "and mine?")
     workspace.wait(60)
     assert thread.authors() == ["Support", "Support"]
+
+
+def test_with_one_read_a_minute_a_press_that_needs_one_is_only_delayed(
+    workspace, slack, model, orders
+):
+    slack.switches.history_capped = True
+    model.script(Fail(400), Use("orders__refund_order", {"order_id": "4821"}), "Refunded.")
+    thread = workspace.say("ines", "#billing", "@support refund order 4821")
+    for label in ("Retry", "Approve"):
+        history.one(workspace.api, thread.channel, thread.ts)
+        workspace.press("ines", thread.replies()[-1], label)
+        for _ in range(3):
+            workspace.wait(61)
+        workspace.clock.advance(61)
+    _, request, answer = thread.replies()
+    assert (request.buttons, answer.body, len(orders.calls)) == ([], "Refunded.", 1)

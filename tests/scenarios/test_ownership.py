@@ -1,8 +1,11 @@
 """Who owns a thread, and how it changes hands."""
 
+import pytest
+
 from deskmate.playground.model.script import Use
 
 
+@pytest.mark.assumes("history_capped")
 def test_a_second_handle_takes_the_thread_and_only_its_public_part(workspace, slack, model):
     with slack.holding_events():
         slack.say("odile", "#billing", "elsewhere: marzipan")
@@ -20,6 +23,7 @@ def test_a_second_handle_takes_the_thread_and_only_its_public_part(workspace, sl
     assert "refund policy" not in handed.system
 
 
+@pytest.mark.assumes("history_capped")
 def test_a_handoff_carries_at_most_20_messages_and_12000_characters(workspace, slack, model):
     thread = workspace.say("ines", "#billing", "@support hello")
     with slack.holding_events():

@@ -2,11 +2,14 @@
 
 import re
 
+import pytest
+
 from deskmate.playground.model.script import Use
 
 NO_REPLY = Use("no_reply", {})
 
 
+@pytest.mark.assumes("history_capped")
 def test_the_owner_is_told_which_reaction_was_added_to_which_message(workspace, slack, model):
     model.script("It is refundable.")
     thread = workspace.say("ines", "#billing", "@support what about order 4821?")

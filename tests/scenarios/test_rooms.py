@@ -19,6 +19,7 @@ def cap_notes(thread):
     return [body for body in thread.bodies() if "agent-turn cap" in body]
 
 
+@pytest.mark.assumes("history_capped")
 def test_several_handles_join_and_a_reply_wakes_each_with_its_own_context(workspace, slack, model):
     with slack.holding_events():
         other = slack.say("tomas", "#billing", "another thread")
@@ -94,6 +95,7 @@ def test_the_cap_holds_across_processes_and_wakes_resume_when_the_window_clears(
     assert (thread.authors()[4:], thread.bodies()[4:]) == (["Finance"], ["That is all."])
 
 
+@pytest.mark.assumes("history_capped")
 def test_at_the_cap_a_person_is_still_answered_and_the_note_is_not_repeated(workspace, model):
     model.respond = ping_pong
     thread = workspace.say("ines", "#billing", "@support hello")

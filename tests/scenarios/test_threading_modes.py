@@ -1,5 +1,7 @@
 """The settings that decide who answers, where the reply goes and what is read."""
 
+import pytest
+
 from deskmate.playground.model.script import Use
 
 LONG = "\n\n".join(["word " * 400] * 8)
@@ -85,6 +87,7 @@ def test_a_default_agent_answers_a_channel_that_needs_no_mention_and_a_persons_d
     assert workspace.dm("tomas", "hello").authors() == ["Deskmate"]
 
 
+@pytest.mark.assumes("dm_roots_have_thread_ts", "history_capped")
 def test_each_history_limit_keeps_the_newest_messages_and_zero_turns_it_off(
     workspace, slack, model
 ):
@@ -107,6 +110,7 @@ def test_each_history_limit_keeps_the_newest_messages_and_zero_turns_it_off(
     assert "the root" in model.requests[-1].latest
 
 
+@pytest.mark.assumes("history_capped")
 def test_history_scope_channel_reads_the_timeline_beside_the_thread(workspace, model):
     workspace.apply('channels: {"#ops": {history_scope: channel}}')
     for channel, reads_timeline in (("#billing", False), ("#ops", True)):
@@ -130,6 +134,7 @@ def test_inherit_parent_copies_only_the_same_agents_channel_context(workspace, m
     assert (knows("support"), knows("finance")) == (True, False)
 
 
+@pytest.mark.assumes("dm_roots_have_thread_ts")
 def test_plain_dms_share_a_context_only_under_dm_scope_main(workspace, model):
     for scope, shared in (("per_person", False), ("main", True)):
         workspace.apply(f"settings: {{dm_scope: {scope}}}")
@@ -141,6 +146,7 @@ def test_plain_dms_share_a_context_only_under_dm_scope_main(workspace, model):
     assert "marzipan" not in model.requests[-1].text
 
 
+@pytest.mark.assumes("history_capped")
 def test_other_apps_posts_are_read_only_where_that_is_set(workspace, slack, model):
     workspace.apply('channels: {"#ops": {read_app_posts: true}}')
     for channel, is_read in (("#billing", False), ("#ops", True)):

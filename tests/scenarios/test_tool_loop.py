@@ -2,6 +2,8 @@
 
 import threading
 
+import pytest
+
 from deskmate.playground.model.received import every_block
 from deskmate.playground.model.script import Turn, Use
 from deskmate.turns.loop import MOST_STEPS
@@ -27,6 +29,7 @@ def test_bad_calls_are_explained_to_the_model_and_the_turn_goes_on(workspace, mo
     assert thread.bodies() == ["Sorry."]
 
 
+@pytest.mark.assumes("history_capped")
 def test_reads_run_side_by_side_and_thinking_goes_back_with_their_results(workspace, slack, model):
     slack.say("tomas", "#billing", "the ledger is late")
     together = threading.Barrier(2, timeout=30)

@@ -87,11 +87,15 @@ class Messages:
     def retire_latecomers(self) -> None:
         if not (intent := self._journal.progress.missing):
             return
-        # The reply is out, so a failed read is no reason to hold its conversation up.
-        with suppress(SlackError):
+        try:
             while found := self._find(intent):
                 late = Sent(found["ts"], streaming="streaming_state" in found)
                 self._journal.note(surplus=(*self._journal.progress.surplus, late))
+                self.delete_surplus()
+        except SlackError as error:
+            # The reply is out, so only a read that is sure to clear may hold its conversation up.
+            if error.trouble is Trouble.RATE_LIMITED:
+                raise
         self._journal.note(missing=None)
 
     def draft(self, index: int, page: Page, *, growing: bool) -> None:
