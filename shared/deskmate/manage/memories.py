@@ -1,16 +1,16 @@
 """An Agent's memories, as one full member may see and change them. No role sees more."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
 from deskmate.core.access import Channel
 from deskmate.core.memory import Memory, is_public
+from deskmate.core.messages import Place
 from deskmate.manage.errors import ManageError
+from deskmate.manage.lookups import those_passing
 from deskmate.store import memories
 
-_LOOKUPS_AT_ONCE = 16
 _GONE = "There is no such memory. It may have been forgotten."
 
 
@@ -24,17 +24,13 @@ class Viewer:
 
 
 def visible_to(agent_id: str, viewer: Viewer) -> list[Memory]:
-    """Newest first. Slack is asked about each place once, and about them side by side."""
-    asking_once = Viewer(viewer.person, cache(viewer.is_member), cache(viewer.channel))
-    sees, every = partial(_sees, asking_once), memories.load_all(agent_id)
-    with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
-        pool.map(sees, {memory.place: memory for memory in every if not memory.shared}.values())
-    return sorted(filter(sees, every), key=lambda memory: -memory.at)
+    """Newest first."""
+    return sorted(_seen(viewer, memories.load_all(agent_id)), key=lambda memory: -memory.at)
 
 
 def forget(agent_id: str, memory_id: str, viewer: Viewer) -> Memory:
     memory = memories.load(agent_id, memory_id)
-    if memory is None or not _sees(viewer, memory):
+    if memory is None or not _seen(viewer, [memory]):
         raise ManageError(_GONE)
     memories.forget(agent_id, memory)
     return memory
@@ -49,10 +45,16 @@ def share(agent_id: str, memory_id: str, person: str) -> None:
         raise ManageError(_GONE)
 
 
-def _sees(viewer: Viewer, memory: Memory) -> bool:
-    if memory.shared:
-        return True
-    if memory.place.chat_type == "direct":
-        return memory.author == viewer.person
-    source = memory.place.channel
-    return (not memory.from_dm and is_public(viewer.channel(source))) or viewer.is_member(source)
+def _seen(viewer: Viewer, among: Sequence[Memory]) -> list[Memory]:
+    places = (m.place for m in among if not m.shared and m.place.chat_type != "direct")
+    readable = those_passing(partial(_can_read, viewer), places)
+
+    def is_own(memory: Memory) -> bool:
+        return memory.place.chat_type == "direct" and memory.author == viewer.person
+
+    return [m for m in among if m.shared or m.place in readable or is_own(m)]
+
+
+def _can_read(viewer: Viewer, place: Place) -> bool:
+    is_open = place.chat_type != "group" and is_public(viewer.channel(place.channel))
+    return is_open or viewer.is_member(place.channel)

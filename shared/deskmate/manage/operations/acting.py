@@ -1,11 +1,9 @@
 """Who is asking, what they may do, and the record of what they did."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, cached_property, partial
-from itertools import compress
 
 from deskmate.core.access import Channel
 from deskmate.core.agents import Agent, AgentState
@@ -19,8 +17,6 @@ from deskmate.slack import channels, people
 from deskmate.slack.api import SlackApi, SlackError
 from deskmate.store import agents, audit, table, workspace
 from deskmate.store.table import Found
-
-_LOOKUPS_AT_ONCE = 16
 
 
 class Role(StrEnum):
@@ -145,12 +141,6 @@ class Acting:
         if channel_id.startswith("D"):
             return False
         return is_public(self.channel(channel_id)) or self.is_in(channel_id)
-
-    def readable(self, channel_ids: Iterable[str]) -> set[str]:
-        """Those that they can read. Slack is asked about them side by side."""
-        asked = list(set(channel_ids))
-        with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
-            return set(compress(asked, pool.map(self.can_read, asked)))
 
     def _is_in(self, channel_id: str) -> bool:
         """False if Slack cannot say. The CLI is taken to be everywhere."""

@@ -7,6 +7,7 @@ from typing import Any
 from deskmate.core.schedules import Schedule
 from deskmate.manage import schedules as manage
 from deskmate.manage.errors import Forbidden, Invalid, NotFound
+from deskmate.manage.lookups import those_passing
 from deskmate.manage.operations.acting import Acting
 from deskmate.manage.operations.grants import Grants
 from deskmate.manage.schedule_schema import ScheduleEntry, schedule_of
@@ -23,7 +24,7 @@ class Schedules:
         edits = self._acting.may_edit(self._acting.agent(agent_id))
         every = schedules.of_agent(agent_id)
         others = (each.place.channel for each in every if not self._is_theirs(each))
-        readable = self._acting.readable(others if edits else ())
+        readable = those_passing(self._acting.can_read, others if edits else ())
         return [each for each in every if self._is_theirs(each) or each.place.channel in readable]
 
     def drafted(self, agent_id: str, values: Mapping[str, Any]) -> Schedule:
