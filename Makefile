@@ -49,7 +49,7 @@ bench: .venv/.checks build-local $(RUNTIME) .aws-sam/baseline ## Time a turn and
 
 soak: .venv/.checks ## Break every outside call in turn, then flip Slack's open points
 	$(BIN)/python -m tests.soak $(ARGS)
-	for switches in all history_capped dm_roots_have_thread_ts; do \
+	for switches in all custom_status history_capped dm_roots_have_thread_ts; do \
 		$(BIN)/pytest tests/scenarios --numprocesses auto --flip=$$switches || exit; done
 
 sam-local: .venv/.playground build-local ## Like dev, with the built functions in Docker

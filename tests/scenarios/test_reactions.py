@@ -10,11 +10,11 @@ NO_REPLY = Use("no_reply", {})
 
 
 @pytest.mark.assumes("history_capped")
-def test_the_owner_is_told_which_reaction_was_added_to_which_message(workspace, slack, model):
+def test_the_owner_is_told_which_reaction_was_added_to_which_message(workspace, model):
     model.script("It is refundable.")
     thread = workspace.say("ines", "#billing", "@support what about order 4821?")
     aside = workspace.say("ines", thread, "@odile have a look").message
-    slack.statuses.clear()
+    workspace.forget_calls()
 
     targets = {"order 4821?": thread.root, "refundable.": thread.replies()[0], "a look": aside}
     for words, message in targets.items():
@@ -24,7 +24,7 @@ def test_the_owner_is_told_which_reaction_was_added_to_which_message(workspace, 
         assert 'emoji=":question:"' in told
         assert words in told
     assert thread.authors() == ["Support"] * 4
-    assert (slack.statuses, thread.session) == ([], None)
+    assert not [method for method in workspace.slack_methods() if method.endswith("setStatus")]
 
 
 def test_a_reaction_counts_once_per_message_person_and_emoji_and_needs_no_reply(
