@@ -55,7 +55,8 @@ def test_a_stop_after_a_crash_mid_stream_leaves_the_text_that_was_shown(workspac
     thread = killed_mid_stream(workspace)
     workspace.say("ines", thread, "stop")
     workspace.recover()
-    assert (thread.bodies()[0].strip(), len(thread.replies())) == ("Thirty days.", 2)
+    note, shown = sorted(thread.bodies())
+    assert (note.startswith("Stopped by"), shown.strip()) == (True, "Thirty days.")
 
 
 def test_a_draft_is_withheld_when_access_goes_after_a_crash(workspace):

@@ -79,12 +79,13 @@ def test_after_a_reset_mid_stream_the_answer_arrives_whole_and_is_forgotten(work
     gate = workspace.gate()
     model.script(declare(), [f"{OPENING}\n\n", gate.pause, "Then offer credit."])
     thread = workspace.send("ines", "#billing", "@support what is the policy?")
-    [draft] = workspace.until(thread.replies)
+    workspace.until(thread.replies)
     workspace.send("ines", thread, "@Deskmate reset")
     workspace.until(lambda: len(thread.replies()) == 2)
     gate.open()
     workspace.settle()
-    assert draft.body == f"{OPENING}\n\nThen offer credit."
+    answer, note = sorted(thread.bodies())
+    assert (answer, note.startswith("Reset.")) == (f"{OPENING}\n\nThen offer credit.", True)
 
     workspace.say("ines", thread, "hello again")
     assert "what is the policy?" not in model.requests[-1].text

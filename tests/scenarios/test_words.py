@@ -73,8 +73,10 @@ def test_stop_leaves_what_was_shown(workspace, slack, model):
     workspace.until(lambda: stop_notes(slack))
     gate.open()
     workspace.settle()
-    assert thread.bodies()[0].startswith("The first part.")
-    assert len(thread.replies()) == 2
+    # In either order: where an edit would lose the Agent's name, the text is posted again.
+    note, shown = sorted(thread.bodies())
+    assert note.startswith("Stopped by")
+    assert shown.startswith("The first part.")
 
 
 def test_a_write_under_way_finishes_and_is_reported(workspace, slack, model):

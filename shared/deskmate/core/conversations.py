@@ -2,7 +2,7 @@
 
 Rules:
 - A ticket stands for one message and one Agent. Tickets run in Slack's timestamp order.
-- Adjacent messages from one person to one Agent run as one turn.
+- Adjacent messages from one person to one Agent run as one turn, unless a reset parts them.
 - A stop voids every ticket that an older message caused, and never a newer one.
 - Turns that Agents start are capped. A held ticket stays in the queue and blocks nothing.
 """
@@ -157,6 +157,10 @@ class Conversation:
         stops = (self.stopped_at, self.muted_at if ticket.cause is Cause.RELAYED else None)
         return any(order(ticket.asked_at) < order(at) for at in stops if at)
 
+    def follows_reset(self, ticket: Ticket) -> bool:
+        """A reset does not reach back to a message that was sent before it."""
+        return self.reset_at is not None and order(self.reset_at) < order(ticket.at)
+
     @property
     def live(self) -> list[Ticket]:
         """The tickets still owed a reply, in order."""
@@ -184,14 +188,14 @@ class Conversation:
         if self.claim:
             return self.claim.tickets
         ready = [ticket for ticket in self.live if self.memo.held_until(ticket) <= now]
-        return (ready[0], *_adjacent(ready[0], ready[1:])) if ready else ()
+        return (ready[0], *self._adjacent(ready[0], ready[1:])) if ready else ()
 
     def steering(self) -> tuple[Ticket, ...]:
         """The waiting tickets that the running turn may take in."""
         if self.claim is None:
             return ()
         taken: list[Ticket] = []
-        for ticket in _adjacent(self.claim.tickets[-1], self.waiting):
+        for ticket in self._adjacent(self.claim.tickets[-1], self.waiting):
             if ticket.has_files:
                 break
             taken.append(ticket)
@@ -213,17 +217,18 @@ class Conversation:
         running = self.claim is not None and self.claim.tickets[-1].spot == spot
         return self.phrase if running else None
 
-
-def _adjacent(first: Ticket, rest: Iterable[Ticket]) -> list[Ticket]:
-    """The tickets that continue `first`, up to the first message that does not."""
-    merged: list[Ticket] = []
-    others = (t for t in rest if t.entry != first.entry and t.cause is not Cause.RELAYED)
-    for _, of_one_message in groupby(others, key=lambda ticket: ticket.entry):
-        ticket = next((t for t in of_one_message if t.continues(first)), None)
-        if ticket is None or len(merged) == _MOST_MERGED:
-            break
-        merged.append(ticket)
-    return merged
+    def _adjacent(self, first: Ticket, rest: Iterable[Ticket]) -> list[Ticket]:
+        """The tickets that continue `first`, up to the first message that does not."""
+        merged: list[Ticket] = []
+        others = (t for t in rest if t.entry != first.entry and t.cause is not Cause.RELAYED)
+        for _, of_one_message in groupby(others, key=lambda ticket: ticket.entry):
+            ticket = next((t for t in of_one_message if t.continues(first)), None)
+            if ticket is None or len(merged) == _MOST_MERGED:
+                break
+            if self.follows_reset(ticket) != self.follows_reset(first):
+                break
+            merged.append(ticket)
+        return merged
 
 
 def is_agent_view(message: Message, workspace: Workspace) -> bool:

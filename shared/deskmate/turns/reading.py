@@ -44,7 +44,7 @@ def history_for(turn: Turn, start: Start) -> dict[str, Excerpt]:
         # The Agents named before this one have already answered under the root.
         limit = turn.settings.history_limit
         wanted.append(Window(last.ts, None, last.at, limit, with_later_replies=True))
-    skip = {*turn.spoken, *(start.chain.seen if start.chain else ())}
+    skip = {*turn.spoken, *start.forgotten, *(start.chain.seen if start.chain else ())}
     # Messages that still wait for this Agent, or to be routed, will arrive as requests.
     skip |= {t.entry for t in turn.lease.conversation.live if t.agent == turn.agent.id}
     with ThreadPoolExecutor() as pool:
