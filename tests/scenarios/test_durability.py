@@ -25,8 +25,29 @@ def test_a_killed_workers_answer_is_posted_once_with_no_second_model_call(
         thread = workspace.send("ines", "#billing", "@support how many invoices are open?")
     assert len(thread.replies()) == posted
     slack.heal()
-    workspace.recover()
+    # Looking for a late copy of the post takes a second read.
+    for _ in range(1 + slack.switches.history_capped):
+        workspace.recover()
     assert (thread.bodies(), len(model.requests), thread.status) == (["14 invoices"], 1, None)
+
+
+@pytest.mark.parametrize(("asked", "pause"), [(45, 45), (600, 60)])
+def test_a_rate_limited_reply_is_tried_again_when_slack_allows(
+    workspace, slack, model, asked, pause
+):
+    workspace.expects_faults, pauses = True, []
+
+    def note(_service, operation, body):
+        if operation == "ChangeMessageVisibility":
+            pauses.append(body["VisibilityTimeout"])
+
+    workspace.aws.before(note)
+    slack.fail("chat.postMessage", "ratelimited", retry_after=asked)
+    model.script("14 invoices")
+    thread = workspace.say("ines", "#billing", "@support how many invoices are open?")
+    assert (thread.bodies(), pauses[-1]) == ([], pause)
+    workspace.recover()
+    assert thread.bodies() == ["14 invoices"]
 
 
 def test_a_stop_after_a_crash_leaves_the_answer_that_was_shown(workspace, slack, model):

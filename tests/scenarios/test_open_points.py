@@ -66,6 +66,7 @@ def test_a_table_joins_the_task_rows_that_were_streamed(workspace, slack, model)
     assert (len(reply.tasks), reply.streaming) == (3, False)
 
 
+@pytest.mark.assumes("history_capped")
 def test_a_post_whose_response_is_lost_is_found_and_remembered(workspace, slack, model):
     slack.drop_response("chat.postMessage")
     model.script("14 invoices", "Three.")

@@ -13,6 +13,7 @@ from deskmate.lambdas import wiring
 from deskmate.lambdas.wiring import Handler, Runtime
 from deskmate.model.claude import Claude
 from deskmate.model.providers import AnthropicApi, Bedrock
+from deskmate.slack.api import SlackError
 from deskmate.store.lease import Lease, LeaseLostError
 from deskmate.tools.connections import Connections
 from deskmate.turns.drain import drain
@@ -21,7 +22,7 @@ from deskmate.turns.thinking import Thinker
 
 # With less time than this left, the next turn is better off in a fresh invocation.
 _TURN_SECONDS = 300
-_RETRY_SECONDS = 5
+_SOONEST_RETRY_SECONDS, _LATEST_RETRY_SECONDS = 5, 60
 # Slack's budgets are by the minute, and other workers may take the first one that comes.
 _PATIENCE_SECONDS = 130
 
@@ -60,7 +61,7 @@ def build(runtime: Runtime) -> Handler:
             log_fault("turn_failed", error, message_id=record["messageId"])
             count("Faults")
             with suppress(Exception):
-                services.queue.redeliver_in(wake_up, _RETRY_SECONDS)
+                services.queue.redeliver_in(wake_up, _pause_after(error))
             return False
         return True
 
@@ -69,6 +70,12 @@ def build(runtime: Runtime) -> Handler:
         return {"batchItemFailures": [{"itemIdentifier": each["messageId"]} for each in failed]}
 
     return handler
+
+
+def _pause_after(error: Exception) -> int:
+    """Trying before Slack allows it would only use up the wake-up's few deliveries."""
+    asked = error.retry_after if isinstance(error, SlackError) else 0
+    return int(min(max(asked, _SOONEST_RETRY_SECONDS), _LATEST_RETRY_SECONDS))
 
 
 def _provider(runtime: Runtime) -> AnthropicApi | Bedrock:
