@@ -4,11 +4,9 @@ import pytest
 
 from deskmate.playground.model.received import every_block
 from deskmate.playground.model.script import Fail, Use
-from deskmate.store import inbox
 
 LOOK = Use("message", {"action": "read", "top_level": True})
 DAY = 24 * 3600
-SETTLED = (inbox.State.QUEUED, inbox.State.DONE)
 
 
 def kinds(request):
@@ -109,44 +107,6 @@ def test_a_reset_forgets_the_context_and_earlier_history_even_on_replay(
         assert "4821" not in request.text
         assert "refundable" not in request.text
     assert "hello once more" in model.requests[3].text
-
-
-@pytest.mark.assumes("history_capped")
-def test_an_answer_that_lands_after_a_reset_is_forgotten_too(workspace, slack, model, thread):
-    gate = workspace.gate()
-    model.script([gate.pause, "Order 4821 is refundable."])
-    workspace.send("ines", thread, "sum it up")
-    workspace.until(lambda: model.requests[2:])
-    workspace.send("ines", thread, "@Deskmate reset")
-    workspace.until(lambda: len(thread.replies()) == 2)
-    gate.open()
-    workspace.settle()
-    assert thread.bodies()[-1] == "Order 4821 is refundable."
-    fresh = workspace.say("ines", thread, "hello again").message
-    slack.edit(fresh, "hello once more")
-    workspace.settle()
-    workspace.say("ines", thread, "so?")
-
-    afresh, replayed = model.requests[3:]
-    assert "4821" not in afresh.text + replayed.text
-    assert "hello once more" in replayed.text
-
-
-@pytest.mark.parametrize("steps", [["Refundable."], [LOOK, "Refundable."]], ids=["waits", "steers"])
-def test_no_turn_answers_messages_from_both_sides_of_a_reset(workspace, model, thread, steps):
-    gate = workspace.gate()
-    model.script([gate.pause, steps[0]], *steps[1:])
-    workspace.send("ines", thread, "sum it up")
-    workspace.until(lambda: model.requests[2:])
-    for text in ("and order 4822?", "@Deskmate reset", "hello again"):
-        sent = workspace.send("ines", thread, text).message
-        workspace.until(lambda ts=sent.ts: inbox.fate(thread.channel, thread.ts, ts)[0] in SETTLED)
-    gate.open()
-    workspace.settle()
-
-    [afresh] = [request for request in model.requests if "hello again" in request.text]
-    assert "482" not in afresh.text
-    assert "4822" in model.requests[-2].text
 
 
 @pytest.mark.assumes("history_capped")

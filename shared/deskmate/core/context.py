@@ -32,8 +32,6 @@ class Chain:
     """The reset that it began after."""
     exposed: bool = False
     """Whether it holds tool results, or text from outside the workspace's members."""
-    forgotten: tuple[str, ...] = ()
-    """Replies that were posted after that reset, to messages from before it."""
 
     def can_resume(self, model: str, edited_at: float, now: float) -> bool:
         return (

@@ -104,6 +104,8 @@ class Memo:
     relayed_at: tuple[float, ...] = ()
     unattended: int = 0
     cap_noted: bool = False
+    replies: Mapping[str, str] = field(default_factory=dict)
+    """When each was asked for, by its timestamp. Only those that a reset may have overtaken."""
 
     def after(self, claim: Claim) -> "Memo":
         first = claim.tickets[0]
@@ -159,7 +161,25 @@ class Conversation:
 
     def follows_reset(self, ticket: Ticket) -> bool:
         """A reset does not reach back to a message that was sent before it."""
-        return self.reset_at is not None and order(self.reset_at) < order(ticket.at)
+        return self.reset_at is not None and order(self.reset_at) < order(ticket.asked_at)
+
+    @property
+    def forgotten(self) -> set[str]:
+        """Replies that were posted after the reset, to messages from before it."""
+        if self.reset_at is None:
+            return set()
+        reset, replies = order(self.reset_at), self.memo.replies
+        return {ts for ts, asked in replies.items() if order(asked) < reset < order(ts)}
+
+    def replies_with(self, ticket: Ticket, posted: Iterable[str]) -> dict[str, str]:
+        """The next memo's `replies`, once a turn has posted these."""
+        forgotten, newest = self.forgotten, ticket.asked_at
+        kept = {
+            ts: asked
+            for ts, asked in self.memo.replies.items()
+            if ts in forgotten or order(ts) > order(newest)
+        }
+        return kept | dict.fromkeys(posted, newest)
 
     @property
     def live(self) -> list[Ticket]:

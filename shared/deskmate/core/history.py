@@ -67,8 +67,6 @@ class Start:
     replay: bool = False
     handoff: bool = False
     reset_at: str | None = None
-    forgotten: tuple[str, ...] = ()
-    """Posts that the reset covers, though they came after it."""
     own_thread: bool = False
     """Whether the conversation must read nothing outside its thread, as in Agent View."""
 

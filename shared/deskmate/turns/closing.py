@@ -27,7 +27,9 @@ _RELAYED_CHARACTERS = 12_000
 def close(turn: Turn, outcome: Outcome, sending: Sending) -> Memo:
     """Store what the turn leaves behind, and return the conversation's next memo."""
     conversation, ticket = turn.lease.conversation, turn.ticket
-    memo, posted = conversation.memo.after(turn.claim), sending.progress.posted
+    posted = sending.progress.posted
+    memo = conversation.memo.after(turn.claim)
+    memo = replace(memo, replies=conversation.replies_with(ticket, posted))
     remember_posts(turn, sending.target, posted)
     if outcome.chain:
         contexts.append(conversation.id, turn.agent.id, turn.claim.started, outcome.transcript)

@@ -44,9 +44,12 @@ def history_for(turn: Turn, start: Start) -> dict[str, Excerpt]:
         # The Agents named before this one have already answered under the root.
         limit = turn.settings.history_limit
         wanted.append(Window(last.ts, None, last.at, limit, with_later_replies=True))
-    skip = {*turn.spoken, *start.forgotten, *(start.chain.seen if start.chain else ())}
+    skip = {*turn.spoken, *(start.chain.seen if start.chain else ())}
+    conversation = turn.lease.conversation
+    if conversation.follows_reset(turn.ticket):
+        skip |= conversation.forgotten
     # Messages that still wait for this Agent, or to be routed, will arrive as requests.
-    skip |= {t.entry for t in turn.lease.conversation.live if t.agent == turn.agent.id}
+    skip |= {t.entry for t in conversation.live if t.agent == turn.agent.id}
     with ThreadPoolExecutor() as pool:
         reads = [pool.submit(excerpt, turn, window, skip) for window in wanted]
         entries = inbox.open_in(last.place.channel, last.root).entries if last.thread_ts else []

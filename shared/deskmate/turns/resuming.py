@@ -23,7 +23,6 @@ def start_of(turn: Turn) -> Start:
         replay=chain is not None and not resumes,
         handoff=turn.is_handoff,
         reset_at=conversation.reset_at,
-        forgotten=_forgotten(conversation, turn),
         own_thread=turn.in_agent_view,
     )
 
@@ -51,7 +50,6 @@ def opened(turn: Turn, start: Start, excerpts: Sequence[Excerpt], *, exposed: bo
     through = filter(None, (chain.read_through, None if failed else turn.ticket.at))
     return replace(
         chain,
-        forgotten=start.forgotten,
         exposed=chain.exposed or exposed or any(each.forwarded for each in turn.messages),
         read_through=max(through, key=order, default=None),
         seen=(*chain.seen, *(post.ts for excerpt in excerpts for post in excerpt.posts)),
@@ -81,15 +79,6 @@ def _reset_in_force(conversation: Conversation, turn: Turn) -> str | None:
         return conversation.reset_at
     chain = conversation.memo.chains.get(turn.agent.id)
     return chain.reset_at if chain else None
-
-
-def _forgotten(conversation: Conversation, turn: Turn) -> tuple[str, ...]:
-    """An ended context's last replies. Each new one carries them on, for when it is replayed."""
-    if (reset_at := _reset_in_force(conversation, turn)) is None:
-        return ()
-    chains = conversation.memo.chains.values()
-    posts = {ts for c in chains for ts in (c.forgotten if c.reset_at == reset_at else c.seen)}
-    return context.unread(sorted(posts), reset_at)
 
 
 def _can_resume(chain: Chain, conversation: Conversation, turn: Turn) -> bool:
