@@ -40,3 +40,10 @@ TOGETHER = OTHER_WAY.keys() - {"history_capped", "dm_roots_have_thread_ts"}
 def flip(slack, names):
     for name in names:
         setattr(slack.switches, name, OTHER_WAY[name])
+
+
+def draft_then_note(slack, thread, opening):
+    """Where an edit would lose the Agent's name, a draft is posted again and may come second."""
+    if slack.switches.update_keeps_identity:
+        return thread.bodies()
+    return sorted(thread.bodies(), key=lambda body: body.startswith(opening))

@@ -7,6 +7,7 @@ import pytest
 from deskmate.core import notices
 from deskmate.playground.model.script import Fail, Pause, Use
 from deskmate.store import table
+from tests.scenarios.switches import draft_then_note
 
 STATUS = "assistant.threads.setStatus"
 
@@ -76,7 +77,7 @@ def test_a_stop_after_a_crash_mid_stream_leaves_the_text_that_was_shown(workspac
     thread = killed_mid_stream(workspace)
     workspace.say("ines", thread, "stop")
     workspace.recover()
-    note, shown = sorted(thread.bodies())
+    shown, note = draft_then_note(workspace.slack, thread, "Stopped by")
     assert (note.startswith("Stopped by"), shown.strip()) == (True, "Thirty days.")
 
 

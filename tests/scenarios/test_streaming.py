@@ -5,6 +5,7 @@ import json
 import pytest
 
 from deskmate.playground.model.script import Pause, Turn, Use
+from tests.scenarios.switches import draft_then_note
 
 OPENING = "Refunds are allowed for **30 days**."
 ANSWER = f"{OPENING}\n\nAfter that, offer [credit](https://example.com/credit) instead."
@@ -84,7 +85,7 @@ def test_after_a_reset_mid_stream_the_answer_arrives_whole_and_is_forgotten(work
     workspace.until(lambda: len(thread.replies()) == 2)
     gate.open()
     workspace.settle()
-    answer, note = sorted(thread.bodies())
+    answer, note = draft_then_note(workspace.slack, thread, "Reset.")
     assert (answer, note.startswith("Reset.")) == (f"{OPENING}\n\nThen offer credit.", True)
 
     workspace.say("ines", thread, "hello again")

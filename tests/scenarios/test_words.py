@@ -3,6 +3,7 @@
 import pytest
 
 from deskmate.playground.model.script import Use
+from tests.scenarios.switches import draft_then_note
 
 
 def running(workspace, channel="#billing"):
@@ -73,8 +74,7 @@ def test_stop_leaves_what_was_shown(workspace, slack, model):
     workspace.until(lambda: stop_notes(slack))
     gate.open()
     workspace.settle()
-    # In either order: where an edit would lose the Agent's name, the text is posted again.
-    note, shown = sorted(thread.bodies())
+    shown, note = draft_then_note(slack, thread, "Stopped by")
     assert note.startswith("Stopped by")
     assert shown.startswith("The first part.")
 
